@@ -1,0 +1,1 @@
+"""Exact causal and counterfactual answers, stored as graphs in Neo4j."""

@@ -1,0 +1,1 @@
+"""Arguments, frameworks, stable extensions and verdicts (Bengel et al. 2024)."""

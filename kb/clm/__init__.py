@@ -1,0 +1,1 @@
+"""Causal logic models (Dash and Voortman): grounding, explanation, prediction, trace and learning."""

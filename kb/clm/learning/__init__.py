@@ -1,0 +1,1 @@
+"""Learning a causal logic model's formulas from its facts."""

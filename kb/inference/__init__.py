@@ -1,0 +1,1 @@
+"""Exact probabilities, likeliest states and prime implicants."""

@@ -1,0 +1,1 @@
+"""Formulas, causal models, questions and their worlds, and the grammar that spells them."""

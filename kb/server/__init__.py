@@ -1,0 +1,1 @@
+"""Fetching and running the private Neo4j."""
