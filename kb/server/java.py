@@ -1,0 +1,49 @@
+"""Finding a Java, and the options that Neo4j runs with."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+
+from jgo.util.java import JavaLocator
+
+from kb.errors import DatabaseUnavailable
+
+_OLDEST = 17
+
+OPTIONS = (
+    "-XX:+UseParallelGC",
+    # A share rather than a size, because Java knows a container's limit.
+    "-XX:MaxRAMPercentage=30",
+    "-Dfile.encoding=UTF-8",
+    "-Djava.awt.headless=true",
+    "-Dio.netty.tryReflectionSetAccessible=true",
+    "--add-opens=java.base/java.nio=ALL-UNNAMED",
+    "--add-opens=java.base/java.io=ALL-UNNAMED",
+    "--add-opens=java.base/sun.nio.ch=ALL-UNNAMED",
+)
+
+
+def locate() -> Path:
+    """The Java in `JAVA_HOME` or on the `PATH` if it is new enough, or else one that jgo downloads."""
+    try:
+        return Path(JavaLocator(java_version=_OLDEST).locate()).absolute()
+    # jgo passes on the errors of its downloader, which have no common base.
+    except Exception as error:
+        raise DatabaseUnavailable(
+            f"Neo4j needs Java {_OLDEST} or later, and none was found or could be downloaded: "
+            "install one and put it on the PATH or in JAVA_HOME, or set NEO4J_URI to another server."
+        ) from error
+
+
+def archive(java: Path, folder: Path) -> Path:
+    """Where this Java keeps Neo4j's classes ready parsed, which shortens a start. It suits no other build of Java."""
+    build = f"{java.resolve()} {java.stat().st_mtime_ns}"
+    return folder / f"classes-{hashlib.sha256(ascii(build).encode()).hexdigest()[:12]}.jsa"
+
+
+def archive_options(file: Path) -> list[str]:
+    """Use the archive if there is one, and otherwise write it when the server stops."""
+    if file.exists():
+        return [f"-XX:SharedArchiveFile={file}", "-XX:+VerifySharedSpaces"]
+    return [f"-XX:ArchiveClassesAtExit={file}", "-Xlog:cds=off"]
