@@ -1,0 +1,9 @@
+// Which literals could be premises? For `argue` the assumptions upstream of these atoms, else any background literal.
+UNWIND $atoms AS name
+MATCH (:Atom {model: $model, name: name})<-[:CAUSES*0..]-(atom)
+WITH DISTINCT atom
+WHERE atom:Background
+UNWIND [true, false] AS positive
+WITH atom, positive
+WHERE NOT $assumed_only OR atom.assumed IN ['both', toString(positive)]
+RETURN collect([atom.name, positive]) AS literals

@@ -1,0 +1,11 @@
+// Remove a model's atoms, variables and formulas, and every predicate but those to keep.
+CALL () {
+  MATCH (n:Atom {model: $model}) WHERE n.name IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:Variable {model: $model}) WHERE n.name IS NOT NULL RETURN n
+  UNION ALL
+  MATCH (n:Formula {model: $model}) RETURN n
+  UNION ALL
+  MATCH (n:Predicate {model: $model}) WHERE n.name IS NOT NULL AND NOT n.name IN $keep RETURN n
+}
+DETACH DELETE n

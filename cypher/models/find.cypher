@@ -1,0 +1,3 @@
+// What is stored under this name?
+MATCH (model:CausalModel {model: $model})
+RETURN model {.*} AS model

@@ -1,0 +1,10 @@
+// What are a causal logic model's predicates and formulas, in the order in which they were written?
+RETURN
+  COLLECT {
+    MATCH (predicate:Predicate {model: $model}) WHERE predicate.name IS NOT NULL
+    RETURN predicate {.name, .types, .kind} ORDER BY predicate.number
+  } AS predicates,
+  COLLECT {
+    MATCH (formula:Formula {model: $model})
+    RETURN [formula.probability, formula.body] ORDER BY formula.number
+  } AS formulas

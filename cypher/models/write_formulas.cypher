@@ -1,0 +1,14 @@
+// Store a causal logic model. Predicates are merged, since loads point at them.
+UNWIND $predicates AS properties
+MERGE (predicate:Predicate {model: $model, name: properties.name})
+SET predicate += properties
+WITH count(*) AS _
+UNWIND $formulas AS row
+MATCH (effect:Predicate {model: $model, name: row.effect})
+CREATE (formula:Formula {model: $model, number: row.number, text: row.text, body: row.body, probability: row.probability})
+FOREACH (_ IN CASE WHEN row.inhibits THEN [] ELSE [1] END | CREATE (formula)-[:PRODUCES]->(effect))
+FOREACH (_ IN CASE WHEN row.inhibits THEN [1] ELSE [] END | CREATE (formula)-[:INHIBITS]->(effect))
+WITH formula, row
+UNWIND row.conditions AS name
+MATCH (condition:Predicate {model: $model, name: name})
+CREATE (condition)-[:CONDITION_OF]->(formula)

@@ -1,0 +1,2 @@
+// Record the format, once the indexes are ready.
+MERGE (:CausalSchema {version: $version})

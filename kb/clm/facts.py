@@ -1,0 +1,123 @@
+"""What is known: the causal logic database (Dash and Voortman, Def. 4), as reasoning sees it."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from kb.clm.model import CausalLogicModel, Event
+
+Span = tuple[int, int]
+Fact = tuple[Event, bool]
+
+
+class Pattern(NamedTuple):
+    """The facts of a predicate from tick `first` to `last`. An argument of None matches any constant."""
+
+    predicate: str
+    args: tuple[str | None, ...]
+    first: int = 0
+    last: int = 0
+
+
+class Facts(Protocol):
+    """One model's facts, unchanging for as long as this object is used."""
+
+    @property
+    def coverage(self) -> Mapping[str, Sequence[Span]]:
+        """For each logged predicate that has any, its spans: sorted, and neither overlapping nor adjacent."""
+
+    @property
+    def span(self) -> Span | None:
+        """The first and last tick of any stated event, true or false."""
+
+    def constants(self, type_name: str) -> Collection[str]:
+        """The constants of a type that any fact names."""
+
+    def count(self, type_name: str) -> int:
+        """How many constants a type has, without listing them."""
+
+    def named(self, type_name: str, constants: Collection[str]) -> set[str]:
+        """Those of the constants that some fact names."""
+
+    def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
+        """For each pattern, the facts stated true or false that fit it. A static fact has tick 0."""
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The union of spans.
+
+    >>> merged([(5, 9), (0, 2), (3, 3)])
+    [(0, 3), (5, 9)]
+    """
+    union: list[Span] = []
+    for first, last in sorted(spans):
+        if union and first <= union[-1][1] + 1:
+            union[-1] = (union[-1][0], max(last, union[-1][1]))
+        else:
+            union.append((first, last))
+    return union
+
+
+@dataclass(frozen=True, slots=True)
+class _Timeline:
+    ticks: list[int]
+    facts: list[Fact]
+
+
+class FactTable:
+    """Facts in memory, indexed on demand by whichever arguments patterns bind."""
+
+    def __init__(
+        self,
+        model: CausalLogicModel,
+        facts: Iterable[Fact] = (),
+        coverage: Mapping[str, Iterable[Span]] | None = None,
+    ) -> None:
+        self.coverage = {predicate: merged(spans) for predicate, spans in (coverage or {}).items()}
+        self._facts: dict[str, list[Fact]] = defaultdict(list)
+        for fact in facts:
+            self._facts[fact[0].predicate].append(fact)
+        self._constants: dict[str, dict[str, None]] = defaultdict(dict)
+        ends: list[int] = []
+        for name, stated in self._facts.items():
+            stated.sort(key=lambda fact: fact[0].tick)
+            predicate = model.predicates[name]
+            for position, type_name in enumerate(predicate.types):
+                self._constants[type_name].update((event.args[position], None) for event, _ in stated)
+            if predicate.kind != "static":
+                ends += (stated[0][0].tick, stated[-1][0].tick)
+        self.span = (min(ends), max(ends)) if ends else None
+        self._indexes: dict[tuple[str, tuple[bool, ...]], dict[tuple[str | None, ...], _Timeline]] = {}
+
+    def constants(self, type_name: str) -> Collection[str]:
+        return self._constants[type_name]
+
+    def count(self, type_name: str) -> int:
+        return len(self._constants[type_name])
+
+    def named(self, type_name: str, constants: Collection[str]) -> set[str]:
+        return self._constants[type_name].keys() & constants
+
+    def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
+        found = []
+        for predicate, args, first, last in patterns:
+            line = self._index(predicate, tuple([arg is not None for arg in args])).get(args)
+            found.append(line.facts[bisect_left(line.ticks, first) : bisect_right(line.ticks, last)] if line else [])
+        return found
+
+    def _index(self, predicate: str, bound: tuple[bool, ...]) -> dict[tuple[str | None, ...], _Timeline]:
+        index = self._indexes.get((predicate, bound))
+        if index is None:
+            index = self._indexes[predicate, bound] = {}
+            whole = all(bound)
+            for fact in self._facts[predicate]:
+                args = fact[0].args
+                key = args if whole else tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])
+                line = index.get(key) or index.setdefault(key, _Timeline([], []))
+                line.ticks.append(fact[0].tick)
+                line.facts.append(fact)
+        return index

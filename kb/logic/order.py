@@ -1,0 +1,49 @@
+"""Putting causes before their effects."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Hashable, Iterable
+from typing import TypeVar
+
+Node = TypeVar("Node", bound=Hashable)
+
+
+class Cycle(Exception):
+    """`path` leads from a node, through each one's effect, back to that node."""
+
+    def __init__(self, path: list[Hashable]) -> None:
+        self.path = path
+
+    def __str__(self) -> str:
+        names = [str(node) for node in self.path]
+        return " -> ".join(names if len(names) <= 12 else [*names[:8], "...", *names[-3:]])
+
+
+def ancestry(
+    roots: Iterable[Node], parents: Callable[[Node], Iterable[Node]], known: Container[Node] = ()
+) -> list[Node]:
+    """The roots and their ancestors, each after its parents. The search stops at the `known`.
+
+    >>> ancestry("c", {"c": "ab", "b": "a", "a": ""}.__getitem__)
+    ['a', 'b', 'c']
+    """
+    done: dict[Node, None] = {}
+    for root in roots:
+        if root in done or root in known:
+            continue
+        path = {root: None}
+        pending = [iter(parents(root))]
+        while pending:
+            for parent in pending[-1]:
+                if parent in done or parent in known:
+                    continue
+                if parent in path:
+                    trail = list(path)
+                    raise Cycle([parent, *trail[trail.index(parent) :][::-1]])
+                path[parent] = None
+                pending.append(iter(parents(parent)))
+                break
+            else:
+                pending.pop()
+                done[path.popitem()[0]] = None
+    return list(done)
