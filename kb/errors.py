@@ -69,6 +69,10 @@ class DatabaseUnavailable(KbError):
     exit_status = 4
 
 
+class KbWarning(UserWarning):
+    """The answer stands, but probably not for the reason that the user expects."""
+
+
 def quoted(name: str) -> str:
     """A user's name for a message, cut if it is very long."""
     return f'"{name}"' if len(name) <= _EXCERPT else f'"{name[:_EXCERPT]}..."'
