@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
@@ -84,8 +83,8 @@ def _chunks(session: requests.Session, item: Download) -> Iterator[bytes]:
 
 
 def _failure(item: Download, cause: str, remedy: str) -> DatabaseUnavailable:
-    # A mirror's address may hold a password.
-    host = urlsplit(item.url).netloc.rpartition("@")[2] or "an address without a host"
+    # A mirror's address may hold a password, and may be too malformed to parse.
+    host = item.url.rpartition("@")[2].split("://")[-1].partition("/")[0]
     return DatabaseUnavailable(
         f"Cannot fetch Neo4j's {item.file.name} from {host} ({cause}): {remedy}, or set KB_MAVEN_URL to a Maven mirror."
     )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import subprocess
 from pathlib import Path
 
 from jgo.util.java import JavaLocator
@@ -42,8 +44,21 @@ def archive(java: Path, folder: Path) -> Path:
     return folder / f"classes-{hashlib.sha256(ascii(build).encode()).hexdigest()[:12]}.jsa"
 
 
-def archive_options(file: Path) -> list[str]:
-    """Use the archive if there is one, and otherwise write it when the server stops."""
-    if file.exists():
-        return [f"-XX:SharedArchiveFile={file}", "-XX:+VerifySharedSpaces"]
-    return [f"-XX:ArchiveClassesAtExit={file}", "-Xlog:cds=off"]
+def archive_options(java: Path, file: Path, lib: Path) -> list[str]:
+    """Use the archive if it is sound, and otherwise write it when the server stops.
+
+    A trial run decides, because Java 17 crashes on an archive that was cut short, and a Java without an archive of its
+    own classes may refuse to start when asked to write one.
+    """
+    reading = f"-XX:SharedArchiveFile={file}"
+    if file.exists() and _shares_classes(java, reading, "-XX:+VerifySharedSpaces", "-cp", str(lib / "*")):
+        return [reading]
+    if _shares_classes(java) and os.access(file.parent, os.W_OK):
+        return [f"-XX:ArchiveClassesAtExit={file}", "-Xlog:cds=off"]
+    return []
+
+
+def _shares_classes(java: Path, *options: str) -> bool:
+    quietly = "-XX:+SuppressFatalErrorMessage", "-XX:-CreateCoredumpOnCrash"
+    trial = [str(java), *OPTIONS, "-Xshare:on", *quietly, *options, "-version"]
+    return subprocess.run(trial, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0

@@ -28,7 +28,7 @@ class Address:
 
 @dataclass(frozen=True, slots=True)
 class Status:
-    """A server that is still starting is `running`. `pid` and `address` are None unless it is."""
+    """A server that is still starting is `running`. `address` is None if there is none, or its folder is gone."""
 
     running: bool
     pid: int | None
@@ -73,7 +73,7 @@ def stop(home: Path | None = None) -> bool:
         with FileLock(layout.lock):
             layout.pid.unlink(missing_ok=True)
             for server in process.search(layout):
-                process.end(server)
+                process.end(server, layout)
     return True
 
 
@@ -84,7 +84,8 @@ def status(home: Path | None = None) -> Status:
     if server is None:
         return Status(running=False, pid=None, home=layout.root, address=None)
     with _explaining_file_errors(layout):
-        return Status(running=True, pid=server.pid, home=layout.root, address=_address(layout))
+        address = None if process.was_deleted(layout) else _address(layout)
+    return Status(running=True, pid=server.pid, home=layout.root, address=address)
 
 
 def _address(home: Home) -> Address:

@@ -41,6 +41,9 @@ def search(home: Home) -> list[psutil.Process]:
 def environment(home: Home) -> dict[str, str]:
     """Ours, without the settings that the user keeps for another Neo4j."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
+    # In the C locale Java cannot open a path with an accent in it, though Python can.
+    if sys.platform == "linux" and sys.getfilesystemencoding() == "utf-8":
+        inherited["LC_ALL"] = "C.UTF-8"
     return inherited | {"NEO4J_HOME": str(home.neo4j), "NEO4J_CONF": str(home.conf)}
 
 
@@ -66,6 +69,11 @@ def launch(java: Sequence[str], home: Home) -> psutil.Process:
     return server
 
 
+def was_deleted(home: Home) -> bool:
+    """Whether the folder of a server that still runs has been deleted under it."""
+    return not (home.password.exists() or home.conf.exists())
+
+
 def is_alive(server: psutil.Process) -> bool:
     try:
         return server.is_running() and server.status() != psutil.STATUS_ZOMBIE
@@ -73,10 +81,12 @@ def is_alive(server: psutil.Process) -> bool:
         return False
 
 
-def end(server: psutil.Process) -> None:
-    """Ask the server to stop, and kill it if it will not. psutil checks before each signal that the id is not reused."""
+def end(server: psutil.Process, home: Home) -> None:
+    """Ask the server to stop, and kill it if it will not. Before each signal psutil checks for a reused id."""
+    # An orderly stop would write scraps of a deleted database into the folder that has replaced it.
+    signals = (server.kill,) if was_deleted(home) else (server.terminate, server.kill)
     with suppress(psutil.NoSuchProcess):
-        for signal in (server.terminate, server.kill):
+        for signal in signals:
             signal()
             deadline = time.monotonic() + _STOP_SECONDS
             while time.monotonic() < deadline:

@@ -16,13 +16,16 @@ from kb.server.home import Home, create
 
 _PATIENCE_SECONDS = 20
 _STARTED = re.compile(r" INFO +Started\.\s*$", re.MULTILINE)
-_CAUSE = re.compile(r"^(?:Caused by: |Error: |\S+ \S+ ERROR )(.+)", re.MULTILINE)
+_CAUSE = re.compile(r"^(?:Caused by: |\S+ \S+ ERROR |(?=Unrecognized |Could not ))(.+)", re.MULTILINE)
 
 
 def start(home: Home, pages: Callable[[], Mapping[str, str]], notify: Callable[[str], None]) -> None:
     """Launch the server unless another run has, and wait until it is ready."""
     create(home)
     with FileLock(home.lock):
+        if process.was_deleted(home):
+            for orphan in process.search(home):
+                process.end(orphan, home)
         launched = process.search(home)
         server = launched[0] if launched else _launch(home, pages(), notify)
     # Outside the lock, so that a start that hangs can still be stopped.
@@ -40,7 +43,7 @@ def _launch(home: Home, pages: Mapping[str, str], notify: Callable[[str], None])
     web = browser.install(release.browser, home, claimed, pages)
     configuration.write_settings(home, claimed, browser.on_connect(claimed, pages))
     configuration.set_password(home, executable, release.lib)
-    archive = java.archive_options(java.archive(executable, release.folder))
+    archive = java.archive_options(executable, java.archive(executable, release.folder), release.lib)
     # A relative name, because the home's own path may contain the separator.
     class_path = os.pathsep.join([str(release.lib / "*"), web.name])
     return process.launch([str(executable), *java.OPTIONS, *archive, "-cp", class_path], home)
