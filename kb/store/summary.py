@@ -1,0 +1,76 @@
+"""What a model's facts amount to. Each published load keeps the totals up to itself, so no question has to count."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from kb.clm.facts import Span, merged
+from kb.errors import DatabaseUnavailable, quoted
+from kb.store.database import Transaction
+
+
+class Extent(NamedTuple):
+    """How many facts a predicate has, how many of those are stated false, and their first and last tick."""
+
+    facts: int
+    false: int
+    first: int
+    last: int
+
+    def joined(self, other: Extent) -> Extent:
+        first, last = min(self.first, other.first), max(self.last, other.last)
+        return Extent(self.facts + other.facts, self.false + other.false, first, last)
+
+    @property
+    def density(self) -> float:
+        """Facts a tick, on average."""
+        return self.facts / (self.last - self.first + 1)
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """`extents` and `coverage` are by predicate, and `entities` counts the constants of each type."""
+
+    extents: Mapping[str, Extent] = field(default_factory=dict)
+    entities: Mapping[str, int] = field(default_factory=dict)
+    coverage: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+
+    def __add__(self, other: Summary) -> Summary:
+        extents = dict(self.extents)
+        for name, extent in other.extents.items():
+            extents[name] = extents[name].joined(extent) if name in extents else extent
+        coverage = {
+            name: merged([*self.coverage.get(name, ()), *other.coverage.get(name, ())])
+            for name in {**self.coverage, **other.coverage}
+        }
+        return Summary(extents, dict(Counter(self.entities) + Counter(other.entities)), coverage)
+
+    def to_json(self) -> str:
+        return json.dumps({"extents": self.extents, "entities": self.entities, "coverage": self.coverage})
+
+    @staticmethod
+    def from_json(text: str) -> Summary:
+        parts = json.loads(text)
+        return Summary(
+            {name: Extent(*extent) for name, extent in parts["extents"].items()},
+            parts["entities"],
+            {name: [(first, last) for first, last in spans] for name, spans in parts["coverage"].items()},
+        )
+
+
+def summary_at(transaction: Transaction, name: str, load: int) -> Summary:
+    """The totals of a model's loads up to this published one."""
+    if not load:
+        return Summary()
+    rows = transaction.run("facts/summary", model=name, published=load)
+    if not rows:
+        raise taken_back(name)
+    return Summary.from_json(rows[0]["summary"])
+
+
+def taken_back(name: str) -> DatabaseUnavailable:
+    return DatabaseUnavailable(f"facts of {quoted(name)} were taken back while they were being read; ask again.")
