@@ -13,7 +13,8 @@ from kb.logic.names import STRING, quote
 
 from .quoting import unquoted
 
-_TERM = rf'(?:[^\s,()"%]++|{STRING})'
+# In answer-set programs `a;b` and `1..5` stand for several terms, so they are not taken as one name.
+_TERM = rf'(?:(?:[^\s,;()"%.]++|\.(?!\.))++|{STRING})'
 _TERMS = re.compile(_TERM)
 
 # Whatever is neither a statement nor a comment is caught by the last group.
@@ -21,7 +22,7 @@ _STATEMENT = re.compile(
     rf"att\s*\(\s*({_TERM})\s*,\s*({_TERM})\s*\)\s*\."
     rf"|arg\s*\(\s*(?P<argument>{_TERM})\s*\)\s*\."
     rf"|state\s*\(\s*(?P<state>{_TERM}(?:\s*,\s*{_TERM})*+)\s*\)\s*\."
-    r"|%\*(?s:.*?)(?:\*%|(?P<unclosed>\Z))|[%#].*"
+    r"|%\*(?s:.*?)(?:\*%|(?P<unclosed>\Z))|%.*|#(?!include|const).*"
     r"|(?P<other>\S.*)"
 )
 _ASP_CONSTANT = re.compile(r"(?!not\Z)[a-z][A-Za-z0-9_]*|0|[1-9][0-9]{0,8}")

@@ -19,6 +19,9 @@ from .text import read_text
 # A `default` row lets a short file describe an enormous table.
 MOST_TABLE_ENTRIES = 20_000_000
 
+# Published tables are rounded; the model scales each row.
+_ROUNDING = 0.0101
+
 _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/"
 _GAP = rf"(?:\s++|{_COMMENT})*+"
 _STRING = r'"[^"\n]*+"'
@@ -209,6 +212,8 @@ def _table(block: _Block, child: str, parents: list[str], values: Mapping[str, t
         if len(numbers) != needed:
             kind = "table" if entry.keyword == "table" else "row"
             raise InputError(f"this {kind} of {quoted(child)} needs {needed} numbers, and has {len(numbers)}", place)
+        if entry.keyword != "table" and abs(sum(numbers) - 1) > _ROUNDING:
+            raise InputError(f"this row of {quoted(child)} must sum to 1, and sums to {sum(numbers):g}", place)
         key = entry.keyword or _setting(entry.setting or "", parents, allowed, place)
         repeated = key in rows
         rows[key] = numbers

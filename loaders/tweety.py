@@ -47,6 +47,8 @@ def _respelled(line: str, source: str, number: int) -> str:
             cause = f"{quoted(word)} is none of Tweety's connectives, which are !, &&, ||, ^^, => and <=>"
         elif after_operand and (token["name"] or word in "(!"):
             cause = f"expected a connective, but found {quoted(word)}"
+        elif is_set and word in _CONSTANTS:
+            cause = "an assumption is an atom or a negated atom, and not a constant"
         if cause:
             raise InputError(cause, Place(source, number, token.start() + 1, line, len(word)))
         after_operand = bool(token["name"]) or word == ")"
