@@ -115,7 +115,7 @@ class StoredFacts:
         """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
         import polars as pl
 
-        schema = pl.Schema({"predicate": pl.String, "args": pl.List(pl.String), "tick": pl.Int64, "holds": pl.Boolean})
+        schema = {"predicate": pl.String(), "args": pl.List(pl.String), "tick": pl.Int64(), "holds": pl.Boolean()}
         return pl.concat([pl.DataFrame(schema=schema), *(page.frame() for page in self.pages())])
 
     @cached_property

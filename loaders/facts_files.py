@@ -1,0 +1,45 @@
+"""Streaming a fact file, plain or gzipped, with whatever goes wrong told as an input error."""
+
+from __future__ import annotations
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kb.errors import InputError, Place
+
+from .facts_options import Options
+
+LONGEST_LINE = 4 * 2**20
+_BLOCK = 4 * 2**20
+
+
+def is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+@contextmanager
+def explaining(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except UnicodeError:
+        cause = "this text is not in the expected encoding; save it as UTF-8, or name its encoding with --encoding"
+        raise InputError(cause, Place(str(path))) from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}", Place(str(path))) from None
+
+
+def blocks(path: Path, options: Options, newline: str | None = None) -> Iterator[tuple[int, str]]:
+    """The text in blocks of whole lines, each with the number of its first line. `newline` is as for `open`."""
+    opener = gzip.open if is_gzipped(path) else open
+    with explaining(path), opener(path, "rt", encoding=options.encoding, newline=newline) as file:
+        line = 1
+        while text := file.read(_BLOCK):
+            rest = file.readline(LONGEST_LINE)
+            if len(rest) == LONGEST_LINE:
+                raise InputError(f"a line may hold {LONGEST_LINE >> 20} MB", Place(str(path), line + text.count("\n")))
+            text += rest
+            yield line, text
+            line += text.count("\n") or text.count("\r")
