@@ -17,6 +17,9 @@ CREATE INDEX causal_kb_non_event_time IF NOT EXISTS FOR (n:NonEvent) ON (n.model
 CREATE INDEX causal_kb_non_event IF NOT EXISTS FOR (n:NonEvent) ON (n.model, n.predicate, n.args, n.tick);
 CREATE INDEX causal_kb_static_fact IF NOT EXISTS FOR (n:StaticFact) ON (n.model, n.predicate, n.args);
 CREATE INDEX causal_kb_static_non_fact IF NOT EXISTS FOR (n:StaticNonFact) ON (n.model, n.predicate, n.args);
+CREATE INDEX causal_kb_non_event_load IF NOT EXISTS FOR (n:NonEvent) ON (n.model, n.load);
+CREATE INDEX causal_kb_static_fact_load IF NOT EXISTS FOR (n:StaticFact) ON (n.model, n.load);
+CREATE INDEX causal_kb_static_non_fact_load IF NOT EXISTS FOR (n:StaticNonFact) ON (n.model, n.load);
 CREATE INDEX causal_kb_entity_load IF NOT EXISTS FOR (n:Entity) ON (n.model, n.load);
 CREATE CONSTRAINT causal_kb_load_batch IF NOT EXISTS FOR (n:LoadBatch) REQUIRE (n.model, n.load, n.first) IS UNIQUE;
 CREATE INDEX causal_kb_root IF NOT EXISTS FOR (n:Root) ON (n.model, n.impact);

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, LiteralString
 
 from kb.errors import OverBudget
-from kb.store.database import Database, Transaction
+from kb.store.database import Database, Row, Transaction
 from kb.store.lease import Lease, NoSuchModel, leased
 
 BATCH = 10_000
@@ -36,15 +36,19 @@ def finish_drop(database: Database, name: str) -> None:
 
 
 def delete_in_batches(lease: Lease, query: LiteralString, /, **parameters: Any) -> None:
-    """Repeat a query that deletes up to `$size` nodes and returns their number as `deleted`, until none is left."""
+    """Repeat a query that deletes up to `$size` nodes and returns their number as `deleted`, until none is left.
+
+    Any other column that it returns is a parameter of its next run, which can thus go on from where it stopped.
+    """
     size = BATCH
 
-    def batch(transaction: Transaction) -> int:
-        return int(transaction.run(query, model=lease.model, size=size, **parameters)[0]["deleted"])
+    def batch(transaction: Transaction) -> Row:
+        return transaction.run(query, model=lease.model, size=size, **parameters)[0]
 
     while True:
         try:
-            if lease.writing(batch) < size:
+            parameters.update(lease.writing(batch))
+            if parameters.pop("deleted") < size:
                 return
         except OverBudget:
             if size == 1:

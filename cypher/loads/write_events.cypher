@@ -1,0 +1,11 @@
+// Store a batch of true events, given as a list for each column. The loader has removed those that exist already.
+UNWIND range(0, size($tick) - 1) AS i
+CREATE (fact:Event {
+  model: $model, predicate: $predicate[i], args: $args[i], tick: $tick[i], load: $load, text: $text[i],
+  time: CASE WHEN $milliseconds IS NOT NULL THEN datetime({epochMillis: $tick[i] * $milliseconds, timezone: 'Z'}) END
+})
+WITH fact, $ids[i] AS ids
+UNWIND range(0, size(ids) - 1) AS position
+MATCH (entity) WHERE elementId(entity) = ids[position]
+CREATE (fact)-[:ARG {position: position}]->(entity)
+RETURN count(*) AS edges

@@ -1,0 +1,97 @@
+"""Adding facts, all or nothing, without one huge transaction.
+
+Everything is read and checked before anything is written (`staging`, `sifting`). The new facts then go in under a
+load number that questions ignore (`writing`), until one small transaction publishes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kb.clm.model import CausalLogicModel
+from kb.errors import InputError, quoted
+from kb.store import clms, loads
+from kb.store.database import Database, Transaction
+from kb.store.lease import Lease, leased
+from kb.store.loads import Load
+from kb.store.models import ModelRecord, require
+from kb.store.sifting import Sifted, sift
+from kb.store.spool import spool
+from kb.store.staging import Progress, Source, Staged, staged
+from kb.store.summary import Summary, summary_at
+from kb.store.writing import write
+
+
+def add(
+    database: Database,
+    name: str,
+    model: CausalLogicModel,
+    sources: Sequence[Source],
+    first: int | None,
+    last: int | None,
+    report: Progress,
+) -> tuple[Load, int]:
+    """The published load, and the number of rows that only repeated another of its own."""
+    database.reading(lambda transaction: _current(transaction, name, model))
+    with (
+        staged(name, model, sources, first, last, report) as facts,
+        leased(database, name, lambda: report("waiting", 0, None)) as lease,
+        spool() as fresh,
+    ):
+        record = database.reading(lambda transaction: _current(transaction, name, model))
+        stored = database.reading(lambda transaction: summary_at(transaction, name, record.published_load))
+        sifted = sift(database, record, stored, facts, fresh, report)
+        number = _begin(lease, record, facts, sifted, report)
+        write(lease, model, number, sifted, report)
+        _publish(lease, number, stored, Summary(sifted.extents, {}, facts.coverage))
+        load = database.reading(lambda transaction: loads.latest(transaction, name))
+        assert load is not None
+        return load, facts.rows - sifted.added - sifted.already_known
+
+
+def _current(transaction: Transaction, name: str, model: CausalLogicModel) -> ModelRecord:
+    """The stored model's record, provided that facts mean the same under it as under the model that read them."""
+    record = require(transaction, name)
+    if record.kind != "clm":
+        raise InputError(f"only a causal logic model (.clm) takes facts, and {quoted(name)} is not one.")
+    rows = transaction.run("models/formulas", model=name)[0]["predicates"]
+    declared = {row["name"]: (tuple(row["types"]), row["kind"]) for row in rows}
+    if clms.clock(record) != model.clock or declared != {p.name: (p.types, p.kind) for p in model.predicates.values()}:
+        raise InputError(f"{quoted(name)} has been changed since it was read; load it, and add the facts again.")
+    return record
+
+
+def _begin(lease: Lease, record: ModelRecord, facts: Staged, sifted: Sifted, report: Progress) -> int:
+    """The number to write under: that of an abandoned load of the very same facts, or else a new one."""
+    number: int = record.properties.get("last_load", 0) + 1
+    latest = lease.database.reading(lambda transaction: loads.latest(transaction, lease.model))
+    if latest and latest.state == "loading" and latest.fingerprint == sifted.fingerprint:
+        number = latest.number
+    elif latest and latest.state != "published":
+        report("tidying", 0, None)
+        loads.remove(lease, latest)
+    properties = {
+        "text": f"load {number}",
+        "state": "loading",
+        "files": facts.sources,
+        "added": sifted.added,
+        "already_known": sifted.already_known,
+        "fingerprint": sifted.fingerprint,
+        "contents": Summary(sifted.extents, {}, facts.coverage).to_json(),
+    }
+    lease.writing(lambda it: it.run("loads/begin", model=lease.model, load=number, properties=properties))
+    return number
+
+
+def _publish(lease: Lease, number: int, stored: Summary, contents: Summary) -> None:
+    known = {"model": lease.model, "load": number}
+    entities = {row["type"]: row["count"] for row in lease.database.read("loads/count_entities", **known)}
+    total = stored + contents + Summary(entities=entities)
+    spans = [[predicate, *span] for predicate, spans in contents.coverage.items() for span in spans]
+
+    def publish(transaction: Transaction) -> None:
+        # Facts that are all known already, with no new coverage, leave every answer up to date.
+        if transaction.run("loads/publish", **known, summary=total.to_json(), spans=spans) and total != stored:
+            transaction.run("models/changed", model=lease.model)
+
+    lease.writing(publish)

@@ -1,0 +1,162 @@
+"""The first pass of a load, which needs no database: read everything, sort it by time, and remove repeats.
+
+Staged facts have the columns `tick`, `predicate`, one for each argument (null past a predicate's last), `holds`,
+`source` and `line`.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from kb.clm.clock import LARGEST_TICK
+from kb.clm.facts import Span, merged
+from kb.clm.model import CausalLogicModel, Event
+from kb.errors import InputError, Place
+from kb.store.spool import Spool, spool
+
+# The stage (reading, waiting, checking, tidying or writing), the facts done in it, and their total if that is known.
+Progress = Callable[[str, int, int | None], None]
+
+# The tick of a staged static fact, which is known before any event.
+ALWAYS = -LARGEST_TICK - 1
+PART = 200_000
+
+_SAMPLED = 100
+_INDEX_KEY_BYTES = 8000
+_DATES = (-62_135_596_800_000, 253_402_300_799_999)
+_TICK, _PREDICATE = pl.col("tick"), pl.col("predicate")
+
+
+class Source(NamedTuple):
+    """Chunks of `predicate`, `args`, `tick`, `holds` and `line`. Even without rows it covers its `predicate`."""
+
+    name: str
+    chunks: Iterable[pl.DataFrame]
+    predicate: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Staged:
+    model: CausalLogicModel
+    sources: list[str]
+    rows: int
+    coverage: dict[str, list[Span]]
+    _parts: Spool
+
+    def parts(self) -> Iterator[tuple[pl.DataFrame, int]]:
+        """Distinct facts in sorted parts, each with its number of rows before repeats were removed."""
+        key = key_columns(self.model)
+        for part in self._parts:
+            distinct = part.sort(*key, "source", "line").unique([*key, "holds"], keep="first", maintain_order=True)
+            both = distinct.filter(distinct.select(key).is_duplicated())
+            if both.height:
+                earlier, later = both.head(2).rows(named=True)
+                raise self.contradiction(later, f"the opposite stands at {self._place(earlier)}")
+            yield distinct, part.height
+
+    def contradiction(self, row: dict[str, Any], reason: str) -> InputError:
+        args = tuple(row[column] for column in argument_columns(self.model) if row[column] is not None)
+        literal = "not " * (not row["holds"]) + self.model.spell(Event(row["predicate"], args, row["tick"]))
+        return InputError(f"{literal} is a contradiction: {reason}", self._place(row))
+
+    def _place(self, row: dict[str, Any]) -> Place:
+        return Place(self.sources[row["source"]], row["line"])
+
+
+def argument_columns(model: CausalLogicModel) -> list[str]:
+    return [str(position) for position in range(max(1, *(len(p.types) for p in model.predicates.values())))]
+
+
+def key_columns(model: CausalLogicModel) -> list[str]:
+    return ["tick", "predicate", *argument_columns(model)]
+
+
+@contextmanager
+def staged(
+    name: str, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
+) -> Iterator[Staged]:
+    """`first` and `last` override the ends of each source's coverage."""
+    coverage: dict[str, list[Span]] = defaultdict(list)
+    sample: list[pl.Series] = []
+    rows = 0
+    with spool() as parts:
+        with spool() as unsorted:
+            for number, source in enumerate(sources):
+                predicates = {source.predicate} if source.predicate else set()
+                ends: list[int | None] = []
+                for chunk in source.chunks:
+                    facts = _spread(chunk, model).with_columns(source=pl.lit(number, pl.UInt32))
+                    _check_storable(facts, name, model, source.name)
+                    predicates.update(facts["predicate"].unique())
+                    ends += facts.filter(_TICK != ALWAYS).select(first=_TICK.min(), last=_TICK.max()).row(0)
+                    sample.append(facts["tick"].gather_every(_SAMPLED))
+                    unsorted.add(rows, facts)
+                    rows += facts.height
+                    report("reading", rows, None)
+                logged = sorted(name for name in predicates if model.predicates[name].kind == "logged")
+                if logged and (span := _covered(ends, first, last, source.name)):
+                    for predicate in logged:
+                        coverage[predicate].append(span)
+            if rows:
+                _distribute(unsorted, pl.concat(sample).sort(), key_columns(model), parts)
+        names = [source.name for source in sources]
+        yield Staged(model, names, rows, {predicate: merged(spans) for predicate, spans in coverage.items()}, parts)
+
+
+def _spread(chunk: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
+    static = [predicate.name for predicate in model.predicates.values() if predicate.kind == "static"]
+    return chunk.select(
+        pl.when(_PREDICATE.is_in(static)).then(pl.lit(ALWAYS, pl.Int64)).otherwise(_TICK).alias("tick"),
+        "predicate",
+        *(pl.col("args").list.get(int(column), null_on_oob=True).alias(column) for column in argument_columns(model)),
+        "holds",
+        "line",
+    )
+
+
+def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, source: str) -> None:
+    size = pl.sum_horizontal(pl.col("predicate", *argument_columns(model)).str.len_bytes() + 2) + len(name.encode())
+    checks = [(size > _INDEX_KEY_BYTES, f"the names in one fact may take {_INDEX_KEY_BYTES:,} bytes in all")]
+    if tick := model.clock.milliseconds:
+        cause = (
+            f"a number counts ticks of {model.clock} from 1970, and this one is past the calendar's end. "
+            "For Unix times pass --time-unit s or ms, and for dates like 20260301 pass --date-order ymd"
+        )
+        checks.append(((_TICK != ALWAYS) & ~_TICK.is_between(_DATES[0] // tick, _DATES[1] // tick), cause))
+    for wrong, cause in checks:
+        if lines := facts.filter(wrong)["line"].head(1).to_list():
+            raise InputError(cause, Place(source, lines[0]))
+
+
+def _covered(ends: list[int | None], first: int | None, last: int | None, source: str) -> Span | None:
+    ticks = [tick for tick in ends if tick is not None]
+    start = min(ticks, default=None) if first is None else first
+    end = max(ticks, default=None) if last is None else last
+    if start is None or end is None:
+        return None
+    if start > end:
+        raise InputError("its coverage would end before it starts; check --from and --to", Place(source))
+    return start, end
+
+
+def _distribute(chunks: Spool, sample: pl.Series, key: list[str], parts: Spool) -> None:
+    """File the rows by ranges of ticks, so that repeats meet and events are stored in the order of time.
+
+    A range that is still too full, such as a single crowded tick, is cut by a hash of the fact.
+    """
+    starts = sample.gather_every(max(1, PART // _SAMPLED)).unique(maintain_order=True).slice(1)
+    ranges = starts.search_sorted(sample, side="right").alias("range").value_counts()
+    cuts = {number: max(1, round(count * _SAMPLED / PART)) for number, count in ranges.rows()}
+    most = max(cuts.values())
+    for chunk in chunks:
+        numbers = starts.search_sorted(chunk["tick"], side="right").cast(pl.UInt64)
+        within = chunk.select(key).hash_rows() % numbers.replace_strict(cuts, default=1, return_dtype=pl.UInt64)
+        filed = chunk.with_columns(part=numbers * most + within)
+        for (number,), piece in filed.partition_by("part", include_key=False, as_dict=True).items():
+            parts.add(number, piece)
