@@ -1,0 +1,144 @@
+"""Stored facts answer as the same facts in memory do."""
+
+import random
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+from kb.loaders.clm import from_text
+
+from kb.api.facts import add_facts, take_back
+from kb.clm.facts import FactTable, Pattern
+from kb.clm.model import Event
+from kb.errors import DatabaseUnavailable
+from kb.store import clms, columns, facts, models, schema
+from kb.store.database import Database
+from kb.store.dropping import drop
+from kb.store.facts import StoredFacts
+
+MODEL = from_text("""
+    logged Alert(Service, Kind, Time)
+    logged Deploy(Service, Time)
+    Fault(Service, Time)
+    Quiet(Time)
+    Calls(Service, Service)
+    0.1: Alert(S, K, T)
+    0.1: Deploy(S, T)
+    0.1: Fault(S, T)
+    0.1: Quiet(T)
+""")
+
+
+@pytest.fixture(scope="module")
+def database(address):
+    with closing(Database(address.uri, (address.username, address.password))) as opened:
+        schema.prepare(opened)
+        yield opened
+
+
+@pytest.fixture
+def stored(database, name):
+    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
+    yield name
+    drop(database, name)
+
+
+def view(database, name, model=MODEL, until=None):
+    return StoredFacts(database, database.reading(lambda transaction: models.require(transaction, name)), model, until)
+
+
+def random_event(rng, ticks):
+    predicate = rng.choice(list(MODEL.predicates.values()))
+    args = tuple(str(int(rng.random() ** 2 * 25)) for _ in predicate.types)
+    return Event(predicate.name, args, 0 if predicate.kind == "static" else rng.randrange(*ticks))
+
+
+def random_pattern(rng):
+    predicate, args, tick = random_event(rng, (-60, 700))
+    args = tuple(arg if rng.random() < 0.6 else None for arg in args)
+    return Pattern(predicate, args, tick, tick + (0 if predicate == "Calls" else rng.choice([0, 0, 3, 40, 10**15])))
+
+
+@pytest.fixture(scope="module")
+def history(database):
+    """Three loads, the later ones reaching further back, with the record and the facts after each."""
+    name, rng, known, steps = f"test_{random.getrandbits(48):x}", random.Random(1), {}, []
+    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
+    for ticks in ((400, 600), (100, 450), (-50, 120)):
+        events = [random_event(rng, ticks) for _ in range(500)]
+        truths = [known.setdefault(event, rng.random() < 0.85) for event in events]
+        rows = [
+            (predicate, *args, *[tick] * (predicate != "Calls"), holds)
+            for (predicate, args, tick), holds in zip(events, truths, strict=True)
+        ]
+        add_facts(database, name, MODEL, rows)
+        steps.append((database.reading(lambda transaction: models.require(transaction, name)), dict(known)))
+    yield steps
+    drop(database, name)
+
+
+@pytest.mark.parametrize("crowded", [False, True])
+@pytest.mark.parametrize(("load", "until"), [(0, None), (1, 130), (2, None), (2, -40), (2, -99)])
+def test_stored_facts_agree_with_a_table(database, history, monkeypatch, load, until, crowded):
+    if crowded:
+        monkeypatch.setattr(facts, "_FEW_FACTS", 0)
+        monkeypatch.setattr(facts, "_BLOCK_FACTS", 2)
+        monkeypatch.setattr(columns, "PAGE", 20)
+    record, known = history[load]
+    visible = [fact for fact in known.items() if until is None or fact[0].predicate == "Calls" or fact[0].tick <= until]
+    expected, found = FactTable(MODEL, visible), StoredFacts(database, record, MODEL, until)
+    assert found.span == expected.span
+    for kind in ("Service", "Kind", "Nothing"):
+        assert found.count(kind) == expected.count(kind)
+        assert found.named(kind, [*map(str, range(30))]) == expected.named(kind, [*map(str, range(30))])
+        assert set(found.constants(kind)) == set(expected.constants(kind))
+    rng = random.Random(load)
+    for size in (1, 1, 2, 3, 5, 8, 8, 30, 200):
+        patterns = [random_pattern(rng) for _ in range(size)]
+        assert [*map(sorted, found.match(patterns))] == [*map(sorted, expected.match(patterns))]
+    assert [*map(sorted, found.table().match(patterns))] == [*map(sorted, expected.match(patterns))]
+    rows = [(Event(name, tuple(args), tick), holds) for name, args, tick, holds in found.frame().rows()]
+    assert sorted(rows) == sorted(visible)
+
+
+def test_a_table_of_a_window_keeps_static_facts_and_cuts_coverage(database, history):
+    record, known = history[2]
+    table = StoredFacts(database, record, MODEL).table(200, 210)
+    assert table.coverage == {"Alert": [(200, 210)], "Deploy": [(200, 210)]}
+    assert 200 <= table.span[0] <= table.span[1] <= 210
+    assert len(table.match([Pattern("Calls", (None, None))])[0]) == sum(event[0] == "Calls" for event in known)
+
+
+def test_walking_a_chain_costs_few_round_trips(database, history, monkeypatch):
+    found, trips, read = StoredFacts(database, history[2][0], MODEL), [], database.read
+    monkeypatch.setattr(database, "read", lambda query, **given: trips.append(query) or read(query, **given))
+    for tick in range(500, 0, -1):
+        found.match([Pattern("Fault", ("1",), tick, tick), Pattern("Alert", (None, "0"), tick - 3, tick)])
+    assert len(trips) <= 4
+
+
+def test_a_model_without_facts_has_none(database, stored):
+    found = view(database, stored)
+    assert (found.span, found.coverage, found.count("Service"), found.frame().height) == (None, {}, 0, 0)
+    assert found.match([Pattern("Fault", (None,), 0, 9)]) == [[]]
+
+
+def test_until_cuts_coverage(database, stored):
+    add_facts(database, stored, MODEL, ["Deploy(db, 10)", "Deploy(db, 20)"])
+    assert view(database, stored, until=15).coverage == {"Deploy": [(10, 15)]}
+    assert view(database, stored, until=5).coverage == {}
+
+
+def test_a_question_never_sees_half_of_a_load_that_is_taken_back(database, stored):
+    add_facts(database, stored, MODEL, ["Deploy(db, 10)"])
+    found = view(database, stored)
+    assert found.span == (10, 10)
+    take_back(database, stored)
+    with pytest.raises(DatabaseUnavailable, match="taken back"):
+        found.match([Pattern("Deploy", ("db",), 10, 10)])
+
+
+def test_asking_does_not_import_polars():
+    code = "import sys, kb.api.facts; sys.exit('polars' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
