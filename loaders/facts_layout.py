@@ -82,7 +82,7 @@ def arranged(chunk: pl.DataFrame, layout: Layout, source: str, options: Options)
 
     lists = [role(cell) if chunk.schema[cell] == pl.String else role(cell).fill_null([]) for cell in layout.cells]
     rows = chunk.filter(pl.any_horizontal(pl.exclude(LINE).is_not_null()) if chunk.width > 1 else False).select(
-        predicate=role(layout.predicate).str.normalize("NFC"),
+        predicate=role(layout.predicate).str.strip_chars().str.normalize("NFC"),
         args=pl.concat_list(lists).list.drop_nulls() if lists else pl.lit([], pl.List(pl.String)),
         time=role(layout.time),
         holds=role(layout.holds),

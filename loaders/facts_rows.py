@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from kb.clm.model import CausalLogicModel, Predicate
-from kb.errors import quoted, unknown
+from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.names import LONGEST_NAME
 
 from .facts_cells import Table, refuse
-from .facts_layout import Layout, arranged, layout_of
+from .facts_layout import Layout, arranged, folded, layout_of
 from .facts_options import Options
 from .facts_times import Times
 
@@ -55,7 +55,10 @@ def _shaped(rows: pl.DataFrame, layout: Layout, source: str, model: CausalLogicM
         arity=name.replace_strict({p.name: len(p.types) for p in predicates.values()}, return_dtype=pl.Int64),
         timed=name.replace_strict({p.name: p.kind != "static" for p in predicates.values()}, return_dtype=pl.Boolean),
     )
-    if layout.time_is_last:
+    if not layout.time_is_last:
+        for used in rows["predicate"].unique(maintain_order=True):
+            _check_order(predicates[used], layout, source)
+    else:
         # A column that is called "time" but was not chosen serves only where the chosen ones hold no time.
         rows = time_from_last_cell(rows, _TIMED & (_ARGS.list.len() == _ARITY + 1))
     # Tables that hold both kinds of fact often give the static ones tick 0.
@@ -63,6 +66,15 @@ def _shaped(rows: pl.DataFrame, layout: Layout, source: str, model: CausalLogicM
     wrong = (_ARGS.list.len() != _ARITY) | (_TIME.is_not_null() != _TIMED)
     refuse(rows, wrong, source, lambda row: _mismatch(row, predicates[row["predicate"]], layout))
     return rows
+
+
+def _check_order(predicate: Predicate, layout: Layout, source: str) -> None:
+    """Arguments go by position, which cannot be meant if the columns bear the types' names in another order."""
+    types = [folded(name) for name in predicate.types]
+    named = [folded(cell) for cell in layout.cells if folded(cell) in types]
+    if named != types and sorted(named) == sorted(types):
+        cause = f"the columns are named after the types of {predicate}, but in another order; give it with --columns"
+        raise InputError(cause, Place(source))
 
 
 def _mismatch(row: dict[str, Any], predicate: Predicate, layout: Layout) -> str:

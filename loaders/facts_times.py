@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Iterable
 
 import polars as pl
 
 from kb.clm.clock import LARGEST_TICK, Clock
-from kb.errors import quoted
+from kb.errors import KbWarning, Place, quoted
 
 from .facts_cells import Table, refuse
 from .facts_options import NANOSECONDS, Options
@@ -29,6 +30,9 @@ _DATE = (
 )
 _COMPACT = r"^([0-9]{4})([0-9]{2})([0-9]{2})"
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,9})?Z?$"
+# The years 2000 to 2050 in a spreadsheet's count of days, and the years 2300 and 10000 in milliseconds.
+_SPREADSHEET_DAYS = (36_526, 55_153)
+_FAR_FUTURE, _CALENDAR_END = 10_413_792_000_000, 253_402_300_800_000
 _TIME = pl.col("time")
 _A, _B, _C = pl.col("a"), pl.col("b"), pl.col("c")
 _SWAPPABLE = _A.str.contains(r"^[0-9]{1,2}$") & _B.str.contains(r"^[0-9]{1,2}$")
@@ -46,6 +50,7 @@ class Times:
         self._options = options
         self._everywhere = everywhere
         self._order = options.date_order
+        self._is_first = True
 
     def ticks(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with a `tick` for their `time`, or 0 where that is null."""
@@ -54,6 +59,7 @@ class Times:
         if self._options.date_order == "ymd":
             is_number &= ~_TIME.str.contains(r"^[0-9]{8}$")
         found = pl.concat([self._numbers(times.filter(is_number)), self._dates(times.filter(~is_number))])
+        self._is_first = False
         return rows.join(found, on="time", how="left", maintain_order="left").with_columns(pl.col("tick").fill_null(0))
 
     def _refuse(self, times: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
@@ -74,7 +80,24 @@ class Times:
             self._refuse(times, _TIME.is_not_null(), '--time-unit needs a line such as "tick 1 minute" in the model')
         times = times.with_columns(tick=tick)
         self._refuse(times, pl.col("tick").abs() > LARGEST_TICK, "tick {time} is out of range")
+        if size and not unit and times.height:
+            self._doubt(times, size)
         return times.select("time", pl.col("tick").cast(pl.Int64))
+
+    def _doubt(self, times: pl.DataFrame, size: int) -> None:
+        """A number is a tick, but some are far more likely a spreadsheet's dates, or Unix times."""
+        ticks = times["tick"]
+        if not self._table.typed and ticks.is_between(*_SPREADSHEET_DAYS).all():
+            doubt = "looks like a spreadsheet's number for a date; save that column as dates"
+            self._refuse(times, _TIME.str.contains(r"\.[0-9]*[1-9]"), "{time} " + doubt)
+        elif ticks.is_between(_FAR_FUTURE // size, _CALENDAR_END // size).all():
+            doubt = "may be a Unix time; if so, take this load back and pass --time-unit s or ms"
+        else:
+            return
+        if self._is_first:
+            time, line, tick = times.select("time", "line", "tick").row(0)
+            reading = f"{time} was read as a tick, which is {self._clock.spell(tick)}, but {doubt}"
+            warnings.warn(f"{Place(self._table.name, line)}: {reading}", KbWarning, stacklevel=2)
 
     def _dates(self, times: pl.DataFrame) -> pl.DataFrame:
         size = self._clock.milliseconds

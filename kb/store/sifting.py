@@ -49,13 +49,18 @@ def sift(
                 raise staged.contradiction(row, "the opposite is stored")
             new = joined.filter(pl.col("stored").is_null())
         if new.height:
-            new = new.select(*key, "holds").sort("holds", descending=True, maintain_order=True)
+            new = new.select(*key, "holds").sort(_writing_order(model))
             fingerprint.update(new.hash_rows().to_numpy().tobytes())
             fresh.add(added, new.with_columns(row=pl.int_range(added, added + new.height)))
             summary += Summary(_extents(new))
         added, known, checked = added + new.height, known + part.height - new.height, checked + rows
         report("checking", checked, staged.rows)
     return Sifted(fresh, added, known, dict(summary.extents), fingerprint.hexdigest())
+
+
+def _writing_order(model: CausalLogicModel) -> list[pl.Expr]:
+    """By label, and then by arguments: a batch that touches fewer entities and index pages commits faster."""
+    return [pl.col("tick") != ALWAYS, *map(pl.col, ["holds", *argument_columns(model), "predicate", "tick"])]
 
 
 def _extents(facts: pl.DataFrame) -> dict[str, Extent]:

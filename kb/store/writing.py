@@ -17,7 +17,7 @@ from kb.store.lease import Lease
 from kb.store.sifting import Sifted
 from kb.store.staging import ALWAYS, Progress, argument_columns
 
-BATCH = 5000
+BATCH = 2500
 WRITERS = 2
 
 _KEPT_ENTITIES = 500_000

@@ -153,6 +153,15 @@ def test_times_are_floored_and_numbers_can_count_from_the_epoch():
     assert literals([("Fault", "db", -0.5)]) == ["Fault(db, -1)"]
 
 
+def test_numbers_that_are_hardly_ticks_are_doubted(saved):
+    with pytest.raises(InputError, match="spreadsheet"):
+        literals(saved("a,time\ndb,46082.5861\n"), TIMED, predicate="Fault")
+    with pytest.warns(KbWarning, match="spreadsheet"):
+        literals(saved("a,time\ndb,46082\n"), TIMED, predicate="Fault")
+    with pytest.warns(KbWarning, match="--time-unit"):
+        times([1774102079])
+
+
 def test_day_and_month_are_never_guessed(saved, monkeypatch):
     for unclear in ("01/02/2026", "24/01/15"):
         with pytest.raises(InputError, match=r"DataFrame:2: .*--date-order"):
@@ -212,6 +221,7 @@ def test_a_bad_row_is_named_by_its_line(saved, monkeypatch, row, message, block)
         ("f.csv", b"predicate,a\nCritical,\xe9\n", "UTF-8"),
         ("f.csv", "a,b\nx,y\n", "--predicate"),
         ("f.csv", "predicate,a,when\nFault,x,1\n", '"time" column'),
+        ("f.csv", "predicate,kind,service,time\nAlert,x,y,1\n", "another order"),
         ("f.xlsx", "", "CSV"),
     ],
 )
