@@ -37,7 +37,8 @@ from kb.store.database import Database
 MODEL = "tick 1 second\nlogged Calls(Service, Service, Time)\n1e-6: Calls(A, B, T)\n"
 START = 1_767_225_600
 FACTS_A_TICK = 10
-WARM_UP = 100_000
+# The server's compiler needs about this many facts to reach its pace.
+WARM_UP = 300_000
 BATCH = 10_000
 
 MERGE = """
@@ -48,6 +49,11 @@ MERGE (event:Event {model: $model, predicate: row.predicate, args: [row.caller, 
 ON CREATE SET event.load = 1, event.text = row.text, event.time = datetime({epochSeconds: row.tick})
 MERGE (event)-[:ARG {position: 0}]->(caller)
 MERGE (event)-[:ARG {position: 1}]->(callee)
+"""
+# py2neo is slow to send dates, so it is spared them.
+SET_TIMES = """
+MATCH (event:Event {model: $model, predicate: 'Calls'}) WHERE $first <= event.tick <= $last
+SET event.time = datetime({epochSeconds: event.tick})
 """
 COUNT = """
 MATCH (event:Event {model: $model}) WHERE event.predicate IS NOT NULL AND event.tick IS NOT NULL
@@ -96,7 +102,6 @@ def with_merge(database: Database, address: Address, name: str, path: Path) -> N
 
 
 def with_py2neo(database: Database, address: Address, name: str, path: Path) -> None:
-    import pytz
     from py2neo import Graph
     from py2neo.bulk import merge_nodes, merge_relationships
 
@@ -106,11 +111,9 @@ def with_py2neo(database: Database, address: Address, name: str, path: Path) -> 
         keys = [(name, row["predicate"], [row["caller"], row["callee"]], row["tick"]) for row in batch]
         services = {service for key in keys for service in key[2]}
         merge_nodes(graph.auto(), [(name, "Service", s, 1) for s in services], entity, keys=[*entity[1:], "load"])
-        events = [
-            (*key, 1, row["text"], datetime.fromtimestamp(row["tick"], pytz.utc))
-            for key, row in zip(keys, batch, strict=True)
-        ]
-        merge_nodes(graph.auto(), events, event, keys=[*event[1:], "load", "text", "time"])
+        events = [(*key, 1, row["text"]) for key, row in zip(keys, batch, strict=True)]
+        merge_nodes(graph.auto(), events, event, keys=[*event[1:], "load", "text"])
+        graph.update(SET_TIMES, {"model": name, "first": batch[0]["tick"], "last": batch[-1]["tick"]})
         for position in (0, 1):
             edges = [(key, [position], (name, "Service", key[2][position])) for key in keys]
             merge_relationships(graph.auto(), edges, ("ARG", "position"), event, entity, keys=["position"])

@@ -5,13 +5,13 @@ from datetime import UTC, date, datetime
 
 import polars as pl
 import pytest
-from kb.loaders import facts_files, facts_literals
-from kb.loaders.clm import from_text
-from kb.loaders.facts import Options, read, survey
 
 from kb.clm.clock import Clock
 from kb.clm.model import Event
 from kb.errors import InputError, KbWarning
+from kb.loaders import facts_files, facts_literals
+from kb.loaders.clm import from_text
+from kb.loaders.facts import Options, read, survey
 
 TEXT = """
     logged Alert(Service, Kind, Time)

@@ -3,9 +3,9 @@
 from contextlib import closing
 
 import pytest
-from kb.loaders.clm import from_text
 
 from kb.api.facts import add_facts, loads, take_back
+from kb.loaders.clm import from_text
 from kb.store import clms, dropping, models, schema
 from kb.store.database import Database, Transaction
 from kb.store.dropping import drop, finish_drop

@@ -6,12 +6,12 @@ import sys
 from contextlib import closing
 
 import pytest
-from kb.loaders.clm import from_text
 
 from kb.api.facts import add_facts, take_back
 from kb.clm.facts import FactTable, Pattern
 from kb.clm.model import Event
 from kb.errors import DatabaseUnavailable
+from kb.loaders.clm import from_text
 from kb.store import clms, columns, facts, models, schema
 from kb.store.database import Database
 from kb.store.dropping import drop

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from kb.loaders.clm import from_text
 
 from kb.errors import InputError, KbError
+from kb.loaders.clm import from_text
 from kb.store import clms, lease, models, schema
 from kb.store.database import Database
 from kb.store.dropping import drop

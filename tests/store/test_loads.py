@@ -6,11 +6,11 @@ from contextlib import closing
 
 import polars as pl
 import pytest
-from kb.loaders.clm import from_text
 
 from kb.api.facts import add_facts, export_facts, export_rows, loads, take_back
 from kb.clm.model import Event
 from kb.errors import InputError, KbWarning
+from kb.loaders.clm import from_text
 from kb.store import clms, dropping, models, schema, staging
 from kb.store.database import Database
 from kb.store.dropping import drop

@@ -12,11 +12,11 @@ from contextlib import closing
 
 import psutil
 import pytest
-from kb.loaders.clm import from_text
 from neo4j.exceptions import DatabaseError
 
 from kb.api.facts import add_facts, loads, take_back
 from kb.errors import DatabaseUnavailable, KbError, OverBudget
+from kb.loaders.clm import from_text
 from kb.server import private
 from kb.store import clms, lease, models, schema, writing
 from kb.store.database import Database, Transaction
