@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kb.errors import InputError, Place, quoted, unknown
-from kb.logic.model import CausalModel, Variable, causal_model, probability, value_atom
+from kb.logic.model import ROW_TOLERANCE, CausalModel, Variable, causal_model, probability, value_atom
 from kb.logic.names import checked
 
 from .text import read_text
@@ -19,8 +19,6 @@ from .text import read_text
 # A `default` row lets a short file describe an enormous table.
 MOST_TABLE_ENTRIES = 20_000_000
 
-# Published tables are rounded; the model scales each row.
-_ROUNDING = 0.0101
 
 _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/"
 _GAP = rf"(?:\s++|{_COMMENT})*+"
@@ -212,7 +210,7 @@ def _table(block: _Block, child: str, parents: list[str], values: Mapping[str, t
         if len(numbers) != needed:
             kind = "table" if entry.keyword == "table" else "row"
             raise InputError(f"this {kind} of {quoted(child)} needs {needed} numbers, and has {len(numbers)}", place)
-        if entry.keyword != "table" and abs(sum(numbers) - 1) > _ROUNDING:
+        if entry.keyword != "table" and abs(sum(numbers) - 1) > ROW_TOLERANCE:
             raise InputError(f"this row of {quoted(child)} must sum to 1, and sums to {sum(numbers):g}", place)
         key = entry.keyword or _setting(entry.setting or "", parents, allowed, place)
         repeated = key in rows

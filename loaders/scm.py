@@ -39,16 +39,16 @@ def from_text(text: str, name: str = "model", *, coupling: str | None = None) ->
                 define(equations, head.name, _body(body, head.place), "equation", head.place)
             case "chance", [number, atom]:
                 define(chances, atom.name, probability(number, source.place(number)), "probability", atom.place)
-            case "assumption" | "observation", [formula]:
-                listed = literals(formula, "assume" if line.data == "assumption" else "given", Place(name))
+            case "assumption" | "observation", [keyword, formula]:
+                listed = literals(formula, "given" if keyword == "given" else "assume", source.place(keyword))
                 for literal, mention in zip(listed, atoms(formula), strict=True):
-                    place = mention.place or Place(name)
+                    place = mention.place or source.place(keyword)
                     if line.data == "observation":
                         define(observed, literal.atom, literal.positive, "observed value", place)
                     else:
                         assumed.setdefault(literal.atom, set()).add(literal.positive)
                         places.setdefault(literal.atom, place)
-            case "table", [head, values, parents, *rows]:
+            case "table", [head, _, values, _, parents, *rows]:
                 variable = _variable(source, values.children, parents.children if parents else [], rows)
                 define(variables, source.unquoted(head), variable, "table", source.place(head))
             case "setting", [word]:

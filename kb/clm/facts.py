@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple, Protocol
 
 from kb.clm.model import CausalLogicModel, Event
@@ -116,8 +117,49 @@ class FactTable:
             whole = all(bound)
             for fact in self._facts[predicate]:
                 args = fact[0].args
-                key = args if whole else tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])
+                key = args if whole else _masked(args, bound)
                 line = index.get(key) or index.setdefault(key, _Timeline([], []))
                 line.ticks.append(fact[0].tick)
                 line.facts.append(fact)
         return index
+
+
+class EventIndex:
+    """A growing set of events that patterns can be matched against."""
+
+    def __init__(self, events: Iterable[Event] = ()) -> None:
+        self._events: dict[Event, None] = {}
+        self._indexes: dict[str, dict[tuple[bool, ...], dict[tuple[str | None, ...], list[Event]]]] = {}
+        self.update(events)
+
+    def __contains__(self, event: object) -> bool:
+        return event in self._events
+
+    def __iter__(self) -> Iterator[Event]:
+        return iter(self._events)
+
+    def update(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if event not in self._events:
+                self._events[event] = None
+                for bound, index in self._indexes.setdefault(event.predicate, {}).items():
+                    insort(index.setdefault(_masked(event.args, bound), []), event, key=_tick)
+
+    def match(self, pattern: Pattern) -> Sequence[Event]:
+        indexes = self._indexes.get(pattern.predicate)
+        if indexes is None:
+            return ()
+        bound = tuple([arg is not None for arg in pattern.args])
+        if bound not in indexes:
+            indexes[bound] = {}
+            for event in sorted((one for one in self._events if one.predicate == pattern.predicate), key=_tick):
+                indexes[bound].setdefault(_masked(event.args, bound), []).append(event)
+        line = indexes[bound].get(pattern.args, ())
+        return line[bisect_left(line, pattern.first, key=_tick) : bisect_right(line, pattern.last, key=_tick)]
+
+
+_tick = attrgetter("tick")
+
+
+def _masked(args: tuple[str, ...], bound: tuple[bool, ...]) -> tuple[str | None, ...]:
+    return tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])

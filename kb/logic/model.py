@@ -6,7 +6,7 @@ A Bayesian network is a causal model too. Its variables keep their tables, and e
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
@@ -14,10 +14,13 @@ from typing import Any
 
 from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.formula import Formula, Literal, atoms
+from kb.logic.names import checked
 from kb.logic.order import Cycle, ancestry
 
 COUPLINGS = ("independent", "monotone")
 SMALLEST_PROBABILITY = 1e-300
+# Published tables are rounded, some to two digits.
+ROW_TOLERANCE = 0.0101
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +74,13 @@ class CausalModel:
     def __contains__(self, atom: str) -> bool:
         return atom in self.equations or atom in self.background or atom in self.value_atoms
 
-    def parents(self, atom: str) -> list[str]:
+    @cached_property
+    def _parents(self) -> dict[str, list[str]]:
+        return {atom: [mention.name for mention in atoms(equation)] for atom, equation in self.equations.items()}
+
+    def parents(self, atom: str) -> Sequence[str]:
         """The atoms that an atom's equation mentions."""
-        equation = self.equations.get(atom)
-        return [] if equation is None else [mention.name for mention in atoms(equation)]
+        return self._parents.get(atom, ())
 
     def assumptions(self, among: Iterable[str]) -> list[Literal]:
         """What is assumed about those of the atoms that are background atoms (Def. 6)."""
@@ -118,10 +124,26 @@ def causal_model(
         ancestry(tables, lambda name: tables[name].parents)
     except Cycle as cycle:
         raise InputError(f"these depend on each other in a cycle: {cycle}", places.get(str(cycle.path[0]))) from None
+    _check_values(model, places)
     for atom in model.observed:
         if atom not in model:
             raise unknown("atom", atom, model.atoms, places.get(atom))
     return model
+
+
+def _check_values(model: CausalModel, places: Mapping[str, Place]) -> None:
+    """Each value of a variable is an atom of its own, and nothing else looks like one."""
+    if not model.variables:
+        return
+    for name, variable in model.variables.items():
+        for value in variable.values:
+            atom = checked(value_atom(name, value), places.get(name))
+            if model.value_atoms[atom][0] != name:
+                raise InputError(f"two variables have the atom {quoted(atom)}", places.get(name))
+    for equation in model.equations.values():
+        for mention in atoms(equation):
+            if mention.name in model.background and mention.name.partition("=")[0] in model.variables:
+                raise unknown("value", mention.name, model.value_atoms, mention.place)
 
 
 def _checked(name: str, variables: Mapping[str, Variable], place: Place | None) -> Variable:
@@ -141,7 +163,7 @@ def _checked(name: str, variables: Mapping[str, Variable], place: Place | None) 
     for first in range(0, size, width):
         row = variable.table[first : first + width]
         total = math.fsum(row) if all(0 <= number <= 1 for number in row) else math.nan
-        if not abs(total - 1) <= 0.0101:
+        if not abs(total - 1) <= ROW_TOLERANCE:
             cause = f"row {first // width + 1} of the table of {quoted(name)} must be probabilities that sum to 1"
             raise InputError(cause, place)
         table.extend(row if abs(total - 1) < 1e-14 else (number / total for number in row))

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from kb.errors import InputError, Place
 
@@ -22,13 +22,14 @@ KEYWORDS = frozenset(
 
 # `\w` lacks the combining marks that many scripts need, so every non-ASCII character counts
 # but for controls, spaces, punctuation, arrows and mathematical operators.
-_LETTER = r"[^\x00-/:-@\[-^`{-\xa9\xab-\xb1\xb4\xb6\xb8\xbb\xbf\u2000-\u200b\u200e-\u206f\u2190-\u22ff\u27f0-\u27ff\u3000\ufeff\ufffd]"  # noqa: E501
+_LETTER = r"[^\x00-/:-@\[-^`{-\xa9\xab-\xb1\xb4\xb6\xb8\xbb\xbf\u1680\u2000-\u200b\u200e-\u206f\u2190-\u22ff\u27f0-\u27ff\u3000\ufeff\ufffd]"  # noqa: E501
 WORD = rf"{_LETTER}+(?:[-.]{_LETTER}+)*"
 STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 _WORD = re.compile(WORD)
-_CONSTANT = rf"(?:{WORD}|{STRING}|-?\d[-\d:T.]*)"
-_COMPOUND = re.compile(rf"({WORD})(?:={WORD}|\({_CONSTANT}(?:, {_CONSTANT})*\))")
+_TIME = r"-\d+|\d{4}-\d\d-\d\dT[\d:.]+"
+_TERM = rf"{_TIME}|{WORD}|{STRING}"
+_COMPOUND = rf"({WORD})(?:={WORD}|\(((?:{_TERM})(?:, (?:{_TERM}))*)\))"
 
 
 def quote(name: str) -> str:
@@ -40,10 +41,25 @@ def spell(name: str) -> str:
     return name if _WORD.fullmatch(name) and name not in KEYWORDS else quote(name)
 
 
+def spell_terms(texts: Sequence[str]) -> list[str]:
+    """What stands between a predicate's brackets. The last may be a time, which needs no quotes."""
+    return [*map(spell, texts[:-1]), texts[-1] if re.fullmatch(_TIME, texts[-1]) else spell(texts[-1])]
+
+
 def spell_atom(name: str) -> str:
     """An atom as a user would type it: `lung=yes` and `Fall(Tom, 2)` need no quotes."""
-    compound = _COMPOUND.fullmatch(name)
-    return name if compound and compound[1] not in KEYWORDS else spell(name)
+    compound = re.fullmatch(_COMPOUND, name) if "=" in name or "(" in name else None
+    if compound and compound[1] not in KEYWORDS and (not compound[2] or _reads_back(re.findall(_TERM, compound[2]))):
+        return name
+    return spell(name)
+
+
+def _reads_back(terms: list[str]) -> bool:
+    try:
+        texts = [json.loads(term) if term.startswith('"') else term for term in terms]
+    except ValueError:
+        return False
+    return all(texts) and spell_terms(texts) == terms
 
 
 def spell_call(predicate: str, spelled_terms: Iterable[str]) -> str:

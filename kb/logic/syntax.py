@@ -123,18 +123,16 @@ class _Formulas(Transformer[Token, Any]):
 
     def valued(self, parts: list[Token]) -> Atom:
         source: Source = _reading.source
-        variable, value = (source.unquoted(part) if part.type == "STRING" else names.checked(part) for part in parts)
-        return Atom(value_atom(variable, value), source.place(parts[0]))
+        place = source.place(parts[0])
+        variable, value = (source.unquoted(part) if part.type == "STRING" else str(part) for part in parts)
+        return Atom(names.checked(value_atom(variable, value), place), place)
 
     def call(self, parts: list[Token]) -> Atom:
         source: Source = _reading.source
         predicate = source.unquoted(parts[0])
         terms = tuple(Term(source.unquoted(part), part.type == "STRING", source.place(part)) for part in parts[1:])
-        spelled = (term.text if _TIME.fullmatch(term.text) else names.spell(term.text) for term in terms)
+        spelled = names.spell_terms([term.text for term in terms])
         return Atom(names.spell_call(predicate, spelled), source.place(parts[0]), Call(predicate, terms))
-
-
-_TIME = re.compile(r"-\d+|\d{4}-\d\d-\d\dT[\d:.]+")
 
 
 @cache
@@ -174,6 +172,10 @@ def _explained(error: UnexpectedInput, source: Source) -> InputError:
     elif isinstance(error, UnexpectedCharacters):
         expected, found = error.allowed or (), quoted(error.char)
     place = source.at(line, column, width)
+    before = re.search(r"(\w+)\s*$", place.text[max(0, column - 40) : column - 1])
+    if before and before[1] in names.KEYWORDS and "WORD" not in expected:
+        place = source.at(line, column - len(before[0]), len(before[1]))
+        return InputError(f'"{before[1]}" cannot stand here; as a name it needs double quotes', place)
     hints = {"“": "use straight double quotes", "”": "use straight double quotes", '"': "is a quote left open?"}
     hint = hints.get(place.text[column - 1 : column])
     wanted = " or ".join(text for name, text in _EXPECTED.items() if name in expected) or '"("'

@@ -30,7 +30,7 @@ class ModelRecord:
     @staticmethod
     def of(row: Row) -> ModelRecord:
         return ModelRecord(
-            *(row[key] for key in ("name", "kind", "source", "digest", "revision", "published_load")), row
+            row["name"], row["kind"], row["source"], row["digest"], row["revision"], row["published_load"], row
         )
 
 

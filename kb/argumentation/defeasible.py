@@ -1,0 +1,140 @@
+"""Defeasible causal reasoning: what the assumptions let us conclude from the observations (Bengel et al., 3.1).
+
+The verdict comes from a solver. The framework that shows it is only the relevant one: the arguments for the query and
+its negation, and then, repeatedly, those that undercut an argument already there.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from kb.argumentation.argument import Argument, Role
+from kb.argumentation.case import Case, Draft
+from kb.argumentation.consistent import MaximalSubsets, State
+from kb.argumentation.knowledge import Verdict, verdict
+from kb.budget import Budget
+from kb.errors import OverBudget
+from kb.inference.circuit import Wire
+from kb.inference.conflicts import minimal_conflict, refuse
+from kb.inference.part import TooLarge
+from kb.inference.sat import Solver
+from kb.inference.survey import Request, survey
+from kb.logic.formula import Literal
+from kb.logic.model import CausalModel
+from kb.logic.question import Question, Statement
+
+LARGEST_FRAMEWORK = 1000
+# Unless a number of arguments is asked for, listing them must not keep the verdict waiting.
+_QUICK_NODES = 4096
+
+
+@dataclass(frozen=True, slots=True)
+class Witness:
+    """A stable extension of the whole framework: the assumptions that it gives up, and its listed arguments."""
+
+    given_up: tuple[Literal, ...]
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Debate:
+    """`complete` says that the arguments are the whole relevant framework. A count is None if it was past the budget."""
+
+    verdict: Verdict
+    arguments: tuple[Argument, ...]
+    complete: bool
+    count_for: int | None
+    count_against: int | None
+    witness_for: Witness | None
+    witness_against: Witness | None
+
+
+def _subsets(case: Case, assumptions: Collection[Wire], budget: Budget) -> MaximalSubsets:
+    solver = Solver(case.circuit, budget)
+    if not solver.possible(case.observed):
+        refuse(case.observations, case.observed, solver.possible)
+    return MaximalSubsets(case.circuit, case.evidence, sorted(assumptions), budget)
+
+
+def entailed(model: CausalModel, question: Question, budget: Budget) -> list[Literal]:
+    """Every literal of the question's last world that each stable extension concludes."""
+    case = Case(model, question, budget)
+    wires = case.twin.atoms(model.atoms, question.last)
+    assumed = case.usable(None, case.model.assumptions(case.circuit.names.values()))
+    literals = {Literal(atom, not sign): wires[atom] ^ sign for atom in model.atoms for sign in (0, 1)}
+    holding = set(_subsets(case, assumed, budget).entailed(list(literals.values())))
+    return [literal for literal, wire in literals.items() if wire in holding]
+
+
+def argue(
+    model: CausalModel,
+    question: Question,
+    budget: Budget,
+    top: int | None = None,
+    candidates: Collection[Literal] | None = None,
+) -> Debate:
+    """The verdict on the query (Proposition 1), with at most `top` arguments for each conclusion."""
+    case = Case(model, question, budget)
+    goal = case.twin.wire(case.query)
+    assumed = case.usable(candidates, case.model.assumptions(case.circuit.names.values()))
+    subsets = _subsets(case, assumed, budget)
+    states = subsets.find(goal), subsets.find(goal ^ 1)
+    drafts, counts, complete = _relevant(case, assumed, top, budget.share(0.8))
+    sides: tuple[tuple[Statement, Role], ...] = ((case.query, "for"), (~case.query, "against"))
+    for state, (conclusion, role) in zip(states, sides, strict=True):
+        if state is not None and not any(d[2] == role and _hold(case, d[0], state) for d in drafts):
+            drafts.append(
+                (_premises_in(case, state, case.twin.wire(conclusion), assumed, budget), conclusion, role, None)
+            )
+    arguments = case.arguments(drafts, from_observations=True)
+
+    def witness(state: State | None) -> Witness | None:
+        if state is None:
+            return None
+        given_up = sorted(case.premise(wire) for wire in assumed if state[wire >> 1] == bool(wire & 1))
+        return Witness(tuple(given_up), tuple(one.id for one in arguments if _hold(case, one.premises, state)))
+
+    outcome = verdict(states[0] is not None, states[1] is not None)
+    return Debate(outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1]))
+
+
+def _hold(case: Case, premises: Collection[Literal], state: State) -> bool:
+    return all(state[case.wire(premise) >> 1] == premise.positive for premise in premises)
+
+
+def _relevant(
+    case: Case, assumed: frozenset[Wire], top: int | None, budget: Budget
+) -> tuple[list[Draft], list[int | None], bool]:
+    """As much of the relevant framework as fits, the counts for and against, and whether it all did."""
+    drafts: list[Draft] = []
+    counts: list[int | None] = []
+    roles: dict[Statement, Role] = {case.query: "for", ~case.query: "against"}
+    sought, complete = list(roles), True
+    while sought and complete:
+        goals = [case.circuit.any((case.evidence ^ 1, case.twin.wire(conclusion))) for conclusion in sought]
+        try:
+            request = Request(goals, case.evidence, assumed, None, top)
+            findings = survey(case.circuit, request, budget, budget.memory if top else _QUICK_NODES)
+        except (TooLarge, OverBudget):
+            return drafts, [*counts, None, None], False
+        for conclusion, found in zip(sought, findings, strict=True):
+            counts.append(found.count)
+            complete &= len(found.best) == found.count
+            if roles[conclusion] == "other" and len(drafts) + len(found.best) > max(LARGEST_FRAMEWORK, 10 * (top or 0)):
+                return drafts, counts, False
+            drafts += [([*map(case.premise, best.wires)], conclusion, roles[conclusion], None) for best in found.best]
+        opposed = dict.fromkeys(Statement((~premise).formula) for draft in drafts for premise in draft[0])
+        sought = [conclusion for conclusion in opposed if conclusion not in roles]
+        roles.update(dict.fromkeys(sought, "other"))
+    return drafts, counts, complete
+
+
+def _premises_in(case: Case, state: State, goal: Wire, assumed: frozenset[Wire], budget: Budget) -> list[Literal]:
+    """One argument for the goal among the assumptions that a witness keeps."""
+    solver = Solver(case.circuit, budget)
+    solver.require(case.circuit.all((case.evidence, goal ^ 1)))
+    kept = sorted(wire for wire in assumed if state[wire >> 1] != bool(wire & 1))
+    solver.possible(kept)
+    needed = minimal_conflict(solver.core(kept), solver.possible) if solver.possible() else []
+    return [case.premise(wire) for wire in needed]

@@ -1,0 +1,146 @@
+"""Probabilistic causal reasoning: the arguments for and against a query, by their likelihood (Bengel et al., 3.2)."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from kb.argumentation.argument import Argument, Role
+from kb.argumentation.case import Case, Draft
+from kb.argumentation.framework import FrameworkState
+from kb.budget import Budget
+from kb.errors import OverBudget
+from kb.inference.engine import Engine, prior
+from kb.inference.part import Number, TooLarge
+from kb.inference.sat import Solver
+from kb.inference.survey import Findings, Request, Weighed, survey
+from kb.logic.formula import Literal, all_of
+from kb.logic.model import CausalModel
+from kb.logic.question import Question, Statement
+
+MOST_STATES = 256
+# Arguments for a premise can be many, and in a cut framework they only crowd the picture.
+_MOST_PREMISE_ARGUMENTS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Scenario:
+    """A value for every background atom that the question depends on."""
+
+    state: tuple[Literal, ...]
+    probability: float
+
+
+@dataclass(frozen=True, slots=True)
+class Reasons:
+    """`complete` says that no argument is left out, and `proven` that no argument left out is likelier than one kept."""
+
+    probability: Number
+    arguments: tuple[Argument, ...]
+    complete: bool
+    proven: bool
+    count_for: int
+    count_against: int
+    likeliest_for: Scenario | None
+    likeliest_against: Scenario | None
+    states: tuple[FrameworkState, ...]
+
+
+def explain(
+    engine: Engine,
+    question: Question,
+    budget: Budget,
+    top: int | None = None,
+    candidates: Collection[Literal] | None = None,
+) -> Reasons:
+    """The probability of the query, and at most `top` arguments on each side of it (Def. 9)."""
+    case = Case(engine.model, question, budget)
+    probability = engine.probability(question, budget)
+    goal = case.twin.wire(case.query)
+    names = case.circuit.names
+    usable = case.usable(candidates, [Literal(name, sign) for name in names.values() for sign in (True, False)])
+    chances = {node: prior(case.model, name, float) for node, name in names.items()}
+    try:
+        pro, con = survey(case.circuit, Request([goal, goal ^ 1], case.evidence, usable, chances, top), budget)
+    except TooLarge:
+        raise budget.out_of_memory() from None
+    complete = len(pro.best) == pro.count and len(con.best) == con.count
+    drafts = [*_drafts(case, pro, case.query, "for"), *_drafts(case, con, ~case.query, "against")]
+    if engine.model.variables:
+        engine, question = Engine(case.model), _forcing_each_value(case, question)
+    drafts += _premise_arguments(case, engine, question, drafts, budget)
+    arguments = case.arguments(drafts, from_observations=False)
+    states: list[FrameworkState] = []
+    if complete:
+        with suppress(OverBudget):
+            states = _framework_states(engine, question, arguments, budget.share(0.5, 5))
+    scenarios = [
+        found and Scenario(tuple(sorted(map(case.premise, found.wires))), _probability(found))
+        for found in (pro.likeliest, con.likeliest)
+    ]
+    return Reasons(
+        probability, arguments, complete, pro.proven and con.proven, pro.count, con.count, *scenarios, tuple(states)
+    )
+
+
+def _probability(weighed: Weighed) -> float:
+    return min(1.0, float(f"{math.exp(min(weighed.log_probability, 0)):.14g}"))
+
+
+def _drafts(case: Case, findings: Findings, conclusion: Statement, role: Role) -> list[Draft]:
+    return [([*map(case.premise, best.wires)], conclusion, role, _probability(best)) for best in findings.best]
+
+
+def _forcing_each_value(case: Case, question: Question) -> Question:
+    """The question for a model whose tables became coins, where forcing one value no longer sets the others."""
+    worlds = (
+        replace(world, forced=tuple(Literal(*item).formula for item in forced.items()))
+        for world, forced in zip(question.worlds, case.forcings, strict=True)
+    )
+    return replace(question, worlds=tuple(worlds))
+
+
+def _premise_arguments(
+    case: Case, engine: Engine, question: Question, drafts: list[Draft], budget: Budget
+) -> list[Draft]:
+    """Each premise and its negation as arguments of their own, where the observations allow them."""
+    atoms = list(dict.fromkeys(premise.atom for draft in drafts for premise in draft[0]))[:_MOST_PREMISE_ARGUMENTS]
+    literals = [Literal(atom, sign) for atom in atoms for sign in (True, False)]
+    singles = {
+        one: Statement(one.formula) for one in literals if one != case.query.literal and ~one != case.query.literal
+    }
+    chances: dict[Literal, float] = {}
+    with suppress(OverBudget):
+        found = engine.probabilities(question, singles.values(), budget.share(0.5))
+        chances = dict(zip(singles, map(float, found), strict=True))
+    solver = Solver(case.circuit, budget)
+    return [
+        ([one], statement, "other", chances.get(one))
+        for one, statement in singles.items()
+        if chances.get(one) or solver.possible([case.evidence, case.wire(one)])
+    ]
+
+
+def _framework_states(
+    engine: Engine, question: Question, arguments: Sequence[Argument], budget: Budget
+) -> list[FrameworkState]:
+    """The sets of arguments that hold together, as in Table 2, or none if they are too many.
+
+    Every premise has an argument of its own, so two states give the same set exactly when they agree on the premises.
+    """
+    partial: dict[tuple[Literal, ...], Number] = {(): 1.0}
+    atoms = list(dict.fromkeys(premise.atom for argument in arguments for premise in argument.premises))
+    for atom in atoms:
+        grown = [(*state, Literal(atom, sign)) for state in partial for sign in (True, False)]
+        statements = [Statement(all_of(literal.formula for literal in state)) for state in grown]
+        weights = engine.probabilities(question, statements, budget)
+        partial = {state: weight for state, weight in zip(grown, weights, strict=True) if weight}
+        if len(partial) > MOST_STATES:
+            return []
+    found = (
+        FrameworkState(float(weight), frozenset(one.id for one in arguments if set(one.premises) <= set(state)))
+        for state, weight in partial.items()
+    )
+    return sorted(found, key=lambda state: -state.probability)
