@@ -128,6 +128,13 @@ class CausalLogicModel:
     def longest_lag(self) -> int:
         return max((formula.longest_lag for formula in self.formulas), default=0)
 
+    @cached_property
+    def constants(self) -> list[tuple[str, tuple[str | None, ...]]]:
+        """Each use of constants in a formula: the predicate, and its arguments with None for a variable."""
+        conditions = (condition for formula in self.formulas for condition in (*formula.causes, formula.effect))
+        uses = ((c.predicate, tuple(term if isinstance(term, str) else None for term in c.terms)) for c in conditions)
+        return [use for use in dict.fromkeys(uses) if any(use[1])]
+
     def spell(self, event: Event) -> str:
         """An event or a static fact as a user would type it."""
         time = [] if self.predicates[event.predicate].kind == "static" else [self.clock.spell(event.tick)]

@@ -1,0 +1,115 @@
+"""Exact probabilities on a causal logic model, from the part of its grounding that the question needs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from kb.budget import Budget
+from kb.clm.facts import Facts
+from kb.clm.grounder import Grounder, Reading
+from kb.clm.network import Network
+from kb.clm.region import Region
+from kb.clm.rules import Rules
+from kb.clm.setting import Setting, Window
+from kb.clm.worlds import Node, Worlds
+from kb.errors import InputError, OverBudget
+from kb.inference.part import Number, TooLarge
+from kb.logic.model import CausalModel
+from kb.logic.question import Question, Statement
+
+# What the grounder and the engine get through in a second, with room to spare.
+LINKS_PER_SECOND = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Inquiry:
+    """One question on a model and its facts."""
+
+    rules: Rules
+    facts: Facts
+    question: Question
+    window: Window
+    budget: Budget
+
+    def setting(self) -> Setting:
+        return Setting(self.rules.model, self.facts, self.question, self.window)
+
+    def worlds(self, horizon: int | None = None) -> Worlds:
+        """The question's worlds, up to its own last event or to a later horizon."""
+        setting = self.setting()
+        ticks = [event.tick for event in setting.events.values()]
+        return Worlds(
+            Grounder(self.rules, setting, self.budget), max([setting.start if horizon is None else horizon, *ticks])
+        )
+
+
+@contextmanager
+def suggesting_since() -> Iterator[None]:
+    advice = "--since TIME leaves out the earlier history, for an approximate answer."
+    try:
+        yield
+    except TooLarge:
+        raise OverBudget(f"this question depends on more ground formulas than --memory allows. {advice}") from None
+    except OverBudget as error:
+        raise OverBudget(f"{error} {advice}") from None
+
+
+def network_of(worlds: Worlds, nodes: Sequence[Node], most: float = math.inf) -> Network:
+    """The network that gives these nodes their exact probabilities."""
+    setting = worlds.setting
+    setting.look_up(event for event, _ in nodes)
+    # Observations that settle no actual event cannot be met on the way, and one that may be impossible must be tried.
+    observations = [
+        one
+        for one in setting.question.observations
+        if one.literal is None or one.world or not worlds.grounder.rules.allows_anything
+    ]
+    region = Region(worlds, most)
+    region.grow([*(node for node in nodes if worlds.value(node) is None), *worlds.nodes(observations)])
+    region.check_acyclic()
+    return Network(worlds, region.links, region.opened)
+
+
+def ask(inquiry: Inquiry) -> Number:
+    with suggesting_since():
+        worlds = inquiry.worlds()
+        question = worlds.setting.question
+        assert question.query is not None
+        query = [Statement(question.query, question.last)]
+        return network_of(worlds, worlds.nodes(query)).probabilities(query, inquiry.budget)[0]
+
+
+def affordable(inquiry: Inquiry, nodes: Sequence[Node]) -> list[Number] | None:
+    """The nodes' probabilities, if a small share of the budget is enough. Each is read in the world that it names."""
+    budget = inquiry.budget.share(0.3, inquiry.budget.seconds / 12)
+    try:
+        worlds = replace(inquiry, budget=budget).worlds(max((event.tick for event, _ in nodes), default=None))
+        worlds.grounder.most = min(worlds.grounder.most, int(LINKS_PER_SECOND * min(budget.seconds, 1e6)))
+        nodes = [worlds.node(*node) for node in nodes]
+        return network_of(worlds, nodes).chances(nodes, budget)
+    except (TooLarge, OverBudget):
+        return None
+
+
+def ground(inquiry: Inquiry) -> CausalModel:
+    """The ground network around the question's events, or around all the facts, as a causal model to keep.
+
+    Known events stay in it as observed atoms, and so do formulas that the facts rule out: a later `had` needs both.
+    """
+    if inquiry.question.last:
+        raise InputError('a ground network holds the actual world: ground it first, and ask "had" of the result')
+    with suggesting_since():
+        worlds = inquiry.worlds()
+        setting = worlds.setting
+        if setting.formulas_observed:
+            raise InputError("a ground network stores only observed events; give other formulas when you ask it")
+        events = [*setting.events.values(), *(setting.stated_facts() if inquiry.question.query is None else ())]
+        if not events:
+            raise InputError("there is nothing to ground: add facts, or name some events in a question")
+        region = Region(worlds, reading=Reading("all"))
+        region.grow((event, 0) for event in events)
+        region.check_acyclic()
+        return Network(worlds, region.links, region.opened).described()

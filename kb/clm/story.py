@@ -1,0 +1,54 @@
+"""An explanation graph in plain sentences, in order of time. A run of like events is one sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kb.clm.graph import Edge, Step
+from kb.clm.model import CausalLogicModel
+from kb.logic.names import spell, spell_call
+from kb.logic.words import listing, percent
+
+_MOST_SENTENCES = 40
+
+
+def story(model: CausalLogicModel, steps: Sequence[Step], edges: Sequence[Edge]) -> str:
+    into: dict[int, list[Edge]] = {}
+    for edge in edges:
+        into.setdefault(edge.effect, []).append(edge)
+    runs: list[list[int]] = []
+    latest: dict[object, list[int]] = {}
+    for at, step in enumerate(steps):
+        predicate, args, tick = step.event
+        kind = (predicate, args, step.world, step.holds, step.status)
+        if kind in latest and steps[latest[kind][-1]].event.tick == tick - 1 and at in into:
+            latest[kind].append(at)
+        else:
+            latest[kind] = [at]
+            runs.append(latest[kind])
+    sentences = [_sentence(model, steps, run, into.get(run[0], [])) for run in runs[:_MOST_SENTENCES]]
+    if len(runs) > _MOST_SENTENCES:
+        sentences.append(f"{sum(map(len, runs[_MOST_SENTENCES:])):,} later events are in the graph.")
+    return " ".join(sentences)
+
+
+def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], edges: list[Edge]) -> str:
+    step = steps[run[0]]
+    where = f"In world {step.world}, " if step.world else ""
+    if step.status == "forced":
+        return f"{where}{step.text} was {'forced' if step.holds else 'prevented'}."
+    verb = "happened" if step.holds else "did not happen"
+    if step.status == "hypothesised":
+        chance = step.posterior if step.holds or step.posterior is None else 1 - step.posterior
+        within = "" if step.exact else " within this graph"
+        verb = f"presumably {verb}" + ("" if chance is None else f" ({percent(chance)}{within})")
+    causes = [steps[cause] for cause in dict.fromkeys(edge.cause for edge in edges)]
+    named = listing([cause.text if cause.holds else f"the absence of {cause.text}" for cause in causes], 3)
+    if causes:
+        reason = f" because of {named}" if step.holds else f", as {named} prevented it"
+    else:
+        reason = " with no earlier event behind it" if step.holds else ""
+    last = steps[run[-1]].event
+    name = spell_call(last.predicate, map(spell, last.args)) if last.args else spell(last.predicate)
+    lasted = f", and {name} stayed so until {model.clock.spell(last.tick)}" if len(run) > 1 else ""
+    return f"{where}{step.text} {verb}{reason}{lasted}."

@@ -1,0 +1,62 @@
+"""The cheapest assignment of a network of cost tables: by elimination if it is narrow, otherwise by toulbar2."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.budget import Budget
+from kb.inference.elimination import Factor, cheapest
+from kb.inference.native import in_process
+from kb.inference.part import TooLarge
+from kb.inference.triangulation import plan
+
+_QUICK_CELLS = 2e7
+_DIGITS = 8
+
+
+class Assignment(NamedTuple):
+    """The cost is infinite if no assignment is possible."""
+
+    cost: float
+    values: dict[int, int]
+    proven: bool
+
+
+def likeliest(factors: Sequence[Factor], budget: Budget) -> Assignment:
+    """Near the end of the budget it gives the best found."""
+    sizes = {variable: size for scope, table in factors for variable, size in zip(scope, table.shape, strict=True)}
+    # toulbar2 has no build for Windows, where elimination may use all the memory instead.
+    can_search = find_spec("pytoulbar2") is not None
+    most = min(budget.memory / 24, _QUICK_CELLS + 1000 * len(sizes) if can_search else math.inf)
+    if found := plan((scope for scope, _ in factors), sizes, most, budget):
+        values, proven = cheapest(factors, found.order, sizes, budget), True
+    elif can_search:
+        seconds = max(1, int(min(budget.remaining, 1e6) * 0.6))
+        values, proven = in_process(partial(_search, factors, sizes, seconds), len(sizes) * 10, budget)
+    else:
+        raise TooLarge
+    if not values and not proven:
+        raise budget.out_of_time()
+    cost = math.fsum(table.item(*[values[v] for v in scope]) for scope, table in factors) if values else math.inf
+    return Assignment(cost, values, proven)
+
+
+def _search(factors: Sequence[Factor], sizes: dict[int, int], seconds: int) -> tuple[dict[int, int], bool]:
+    import pytoulbar2
+
+    finite = [(scope, table - table.min()) for scope, table in factors if table.min() < math.inf]
+    if len(finite) < len(factors):
+        return {}, True
+    forbidden = 1 + sum(table[np.isfinite(table)].max() for _, table in finite)
+    problem = pytoulbar2.CFN(forbidden, resolution=_DIGITS, vac=1)
+    numbers = {variable: problem.AddVariable(f"v{variable}", range(size)) for variable, size in sizes.items()}
+    for scope, table in finite:
+        problem.AddFunction([numbers[variable] for variable in scope], np.minimum(table, forbidden).ravel().tolist())
+    solution = problem.Solve(timeLimit=seconds)
+    return dict(zip(sizes, solution[0], strict=True)) if solution else {}, not problem.Limit

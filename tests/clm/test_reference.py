@@ -1,0 +1,136 @@
+"""The brawl's figures, and the two cases with logs."""
+
+from pathlib import Path
+
+import pytest
+from grounding import inquiry
+from pytest import approx
+
+from kb.clm.explanation import explain
+from kb.clm.facts import FactTable
+from kb.clm.model import Event
+from kb.clm.prediction import afterwards, predict
+from kb.clm.probability import ask
+from kb.errors import InputError
+from kb.loaders import clm
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+BRAWL = clm.read(EXAMPLES / "brawl.clm")
+OUTAGE = clm.from_text((EXAMPLES / "outage.clm").read_text().replace("tick 1 minute", ""))
+FIGURE_1 = "given Punch(B,T,1), Fall(T,2), Punch(T,B,3)"
+FIGURE_4A = "given Punch(B,T,2), Punch(T,B,5)"
+FIGURE_4B = f"{FIGURE_4A} had not Punch(B,T,2)"
+FIGURE_4C = "given Punch(B,T,2) had not Punch(B,T,2) then Punch(T,B,5)"
+FORCED = "do not Punch(B,T,2) given Punch(T,B,5)"
+
+
+def short(texts):
+    return " ".join(text.replace(" ", "") for text in texts)
+
+
+@pytest.mark.parametrize(
+    ("question", "hypothesised", "next_best"),
+    [
+        (FIGURE_1, "Angry(B,T,0) Angry(T,B,2)", 0.349515),
+        (FIGURE_4A, "Angry(B,T,1) Angry(T,B,3) Angry(T,B,4)", 0.511485),
+        (FIGURE_4B, "Angry(B,T,1) Angry(T,B,3) Angry(T,B,4)", 0.511485),
+        (FIGURE_4C, "Angry(B,T,1) Angry(B,T,2) Punch(B,T,3) Angry(T,B,4)", 0.705605),
+        (FORCED, "Angry(T,B,4)", 0.349515),
+    ],
+)
+def test_the_brawl_is_explained_as_in_the_paper(question, hypothesised, next_best):
+    account = explain(inquiry(BRAWL, question), 2)
+    assert account.optimal
+    assert short(account.explanations[0].hypothesised) == hypothesised
+    assert account.explanations[1].relative == approx(next_best, abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("query", "clauses", "expected"),
+    [
+        ("Angry(B,T,0)", FIGURE_1, 0.741007),
+        ("Angry(T,B,2)", FIGURE_1, 0.995365),
+        ("Angry(B,T,1)", FIGURE_4A, 0.852374),
+        ("Angry(B,T,3)", FIGURE_4A, 0.058489),
+        ("Angry(B,T,3)", FIGURE_4B, 0.584889),
+        ("Angry(T,B,3)", FIGURE_4B, 0.263274),
+        ("Punch(B,T,3)", FIGURE_4C, 0.381673),
+        ("Punch(B,T,3)", FORCED, 0.192145),
+    ],
+)
+def test_the_brawl_has_these_posteriors(query, clauses, expected):
+    assert ask(inquiry(BRAWL, f"{query} {clauses}")) == approx(expected, abs=1e-6)
+
+
+def test_prediction_gives_figure_3():
+    found = {BRAWL.spell(one.event): one for one in predict(inquiry(BRAWL, "given Punch(B,T,2)"), 3)}
+    for event, expected in (("Angry(T, B, 3)", 0.885686), ("Punch(T, B, 4)", 0.229207), ("Angry(B, T, 5)", 0.371955)):
+        assert (found[event].probability, found[event].exact) == (approx(expected, abs=1e-6), True)
+    assert short(map(BRAWL.spell, found["Punch(T, B, 4)"].chain)) == "Punch(B,T,2) Angry(T,B,3) Punch(T,B,4)"
+
+
+def test_a_pattern_ranks_the_constants():
+    found = predict(inquiry(BRAWL, "Fall(?who) given Punch(B,T,2)"), 1)
+    assert [BRAWL.spell(one.event) for one in found] == ["Fall(T, 3)"]
+
+
+def test_after_a_prevented_punch_one_anger_persists_and_the_other_fades():
+    asked = inquiry(BRAWL, FIGURE_4B)
+    steps = {step.text: step for step in afterwards(asked, explain(asked, 1).explanations[0])[0]}
+    assert (steps["Angry(B, T, 3)"].before, steps["Angry(B, T, 3)"].posterior) == approx((0.058489, 0.584889), abs=1e-6)
+    assert steps["Angry(T, B, 3)"].posterior == approx(0.263274, abs=1e-6)
+    assert steps["Punch(B, T, 2)"].status == "forced"
+
+
+def test_the_greedy_search_ends_in_figure_1b():
+    account = explain(inquiry(BRAWL, FIGURE_1), 1, "greedy")
+    assert account.explanations[0].posteriors == approx(
+        {"Angry(B, T, 0)": 0.741007, "Angry(T, B, 2)": 0.996174}, abs=1e-6
+    )
+    assert account.likelihood == approx(0.00331867, abs=1e-8)
+
+
+def outage_log():
+    events = [Event("Calls", ("api", "db")), Event("Deploy", ("db",), 0)]
+    events += [
+        Event("Alert", (service, "errors"), tick + late)
+        for late, service in enumerate(("db", "api"))
+        for tick in range(5, 20)
+    ]
+    return FactTable(OUTAGE, [(event, True) for event in events], {"Alert": [(0, 30)], "Deploy": [(0, 30)]})
+
+
+def test_an_outage_blames_the_database_alone():
+    account = explain(inquiry(OUTAGE, "", outage_log()), 2)
+    assert account.optimal
+    assert account.explanations[0].hypothesised == [f"Fault(db, {tick})" for tick in range(4, 19)]
+    assert ask(inquiry(OUTAGE, "Fault(api, 10)", outage_log())) == approx(0.002869, abs=1e-6)
+
+
+def test_one_event_is_explained_by_what_leads_to_it():
+    best = explain(inquiry(OUTAGE, "Alert(api, errors, 7)", outage_log()), 1).explanations[0]
+    assert best.hypothesised == ["Fault(db, 4)", "Fault(db, 5)"]
+    assert best.steps[0].text == "Deploy(db, 0)"
+
+
+def test_forcing_what_the_log_settles_suggests_had():
+    with pytest.raises(InputError, match='"had not Deploy'):
+        ask(inquiry(OUTAGE, "Fault(db, 10) do not Deploy(db, 0)", outage_log()))
+    assert ask(inquiry(OUTAGE, "Deploy(db, 20) do Deploy(db, 20)", outage_log(), until=19)) == 1
+
+
+def test_an_unseen_consequence_counts_against_its_cause():
+    model = clm.from_text(
+        """Down(Time)\nSlow(Time)\nCrash(Time)\nPage(Time)
+        0.01: Down(T)\n0.001: Slow(T)\n0: Crash(T)\n0: Page(T)
+        0.9: Down(T) -> Slow(T+1)\n0.999: Down(T) -> Crash(T+1)\n0.999: Crash(T) -> Page(T+1)"""
+    )
+    best, rival = explain(inquiry(model, "given Slow(1), not Page(2)"), 2).explanations
+    assert (best.hypothesised, rival.hypothesised) == ([], ["Down(0)"])
+    assert ask(inquiry(model, "Down(0) given Slow(1), not Page(2)")) == approx(0.01785, abs=1e-5)
+
+
+def test_a_cycle_within_a_tick_is_named():
+    model = clm.from_text("A(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> B(T+0)\n0.5: B(T) -> A(T+0)")
+    with pytest.raises(InputError, match=r"A\(1\) -> B\(1\) -> A\(1\)"):
+        ask(inquiry(model, "A(1)"))
