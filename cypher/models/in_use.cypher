@@ -5,5 +5,6 @@ WHERE predicate.name IS NOT NULL AND (
   OR EXISTS { MATCH (n:Event {model: $model, predicate: predicate.name}) WHERE n.tick IS NOT NULL }
   OR EXISTS { MATCH (n:NonEvent {model: $model, predicate: predicate.name}) WHERE n.tick IS NOT NULL }
   OR EXISTS { MATCH (n:StaticFact {model: $model, predicate: predicate.name}) WHERE n.args IS NOT NULL }
+  OR EXISTS { MATCH (n:StaticNonFact {model: $model, predicate: predicate.name}) WHERE n.args IS NOT NULL }
 )
 RETURN predicate.name AS name, predicate.types AS types, predicate.kind AS kind

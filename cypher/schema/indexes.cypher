@@ -9,7 +9,6 @@ CREATE CONSTRAINT causal_kb_answer IF NOT EXISTS FOR (n:Answer) REQUIRE (n.model
 CREATE INDEX causal_kb_model_name IF NOT EXISTS FOR (n:CausalModel) ON (n.name);
 CREATE INDEX causal_kb_answer_id IF NOT EXISTS FOR (n:Answer) ON (n.id);
 CREATE INDEX causal_kb_formula IF NOT EXISTS FOR (n:Formula) ON (n.model);
-CREATE INDEX causal_kb_atom_observed IF NOT EXISTS FOR (n:Atom) ON (n.model, n.observed);
 CREATE INDEX causal_kb_load IF NOT EXISTS FOR (n:Load) ON (n.model);
 CREATE INDEX causal_kb_event_time IF NOT EXISTS FOR (n:Event) ON (n.model, n.predicate, n.tick);
 CREATE INDEX causal_kb_event IF NOT EXISTS FOR (n:Event) ON (n.model, n.predicate, n.args, n.tick);
@@ -23,3 +22,4 @@ CREATE INDEX causal_kb_static_non_fact_load IF NOT EXISTS FOR (n:StaticNonFact) 
 CREATE INDEX causal_kb_entity_load IF NOT EXISTS FOR (n:Entity) ON (n.model, n.load);
 CREATE CONSTRAINT causal_kb_load_batch IF NOT EXISTS FOR (n:LoadBatch) REQUIRE (n.model, n.load, n.first) IS UNIQUE;
 CREATE INDEX causal_kb_root IF NOT EXISTS FOR (n:Root) ON (n.model, n.impact);
+CREATE INDEX causal_kb_traced IF NOT EXISTS FOR (n:Event) ON (n.model, n.impact);

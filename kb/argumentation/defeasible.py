@@ -37,10 +37,11 @@ class Witness:
     arguments: tuple[str, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Debate:
     """`complete` says that the arguments are the whole relevant framework. A count is None if it was past the budget."""
 
+    query: Statement
     verdict: Verdict
     arguments: tuple[Argument, ...]
     complete: bool
@@ -96,7 +97,9 @@ def argue(
         return Witness(tuple(given_up), tuple(one.id for one in arguments if _hold(case, one.premises, state)))
 
     outcome = verdict(states[0] is not None, states[1] is not None)
-    return Debate(outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1]))
+    return Debate(
+        case.query, outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1])
+    )
 
 
 def _hold(case: Case, premises: Collection[Literal], state: State) -> bool:

@@ -17,7 +17,6 @@ from kb.inference.part import Number, TooLarge
 from kb.inference.sat import Solver
 from kb.inference.survey import Findings, Request, Weighed, survey
 from kb.logic.formula import Literal, all_of
-from kb.logic.model import CausalModel
 from kb.logic.question import Question, Statement
 
 MOST_STATES = 256
@@ -33,11 +32,12 @@ class Scenario:
     probability: float
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Reasons:
     """`complete` says that no argument is left out, and `proven` that no argument left out is likelier than one kept."""
 
-    probability: Number
+    query: Statement
+    value: Number
     arguments: tuple[Argument, ...]
     complete: bool
     proven: bool
@@ -45,7 +45,7 @@ class Reasons:
     count_against: int
     likeliest_for: Scenario | None
     likeliest_against: Scenario | None
-    states: tuple[FrameworkState, ...]
+    framework_states: tuple[FrameworkState, ...]
 
 
 def explain(
@@ -76,12 +76,21 @@ def explain(
     if complete:
         with suppress(OverBudget):
             states = _framework_states(engine, question, arguments, budget.share(0.5, 5))
-    scenarios = [
-        found and Scenario(tuple(sorted(map(case.premise, found.wires))), _probability(found))
-        for found in (pro.likeliest, con.likeliest)
-    ]
+
+    def scenario(found: Weighed | None) -> Scenario | None:
+        return Scenario(tuple(sorted(map(case.premise, found.wires))), _probability(found)) if found else None
+
     return Reasons(
-        probability, arguments, complete, pro.proven and con.proven, pro.count, con.count, *scenarios, tuple(states)
+        query=case.query,
+        value=probability,
+        arguments=arguments,
+        complete=complete,
+        proven=pro.proven and con.proven,
+        count_for=pro.count,
+        count_against=con.count,
+        likeliest_for=scenario(pro.likeliest),
+        likeliest_against=scenario(con.likeliest),
+        framework_states=tuple(states),
     )
 
 

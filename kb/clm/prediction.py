@@ -13,7 +13,7 @@ from kb.clm.grounder import Reading
 from kb.clm.model import CausalLogicModel, Event, declared
 from kb.clm.probability import Inquiry, affordable, suggesting_since
 from kb.clm.rules import Link, Rule
-from kb.clm.setting import Window
+from kb.clm.setting import Setting, Window
 from kb.clm.worlds import Node, Worlds
 from kb.errors import InputError
 from kb.logic.formula import Atom, Formula
@@ -236,6 +236,36 @@ def afterwards(inquiry: Inquiry, before: Explanation) -> tuple[tuple[Step, ...],
         for edge in before.edges
         if steps[position[effect := before.steps[edge.effect].event]].status != "forced"
     ]
-    for link in (link for one in predictions for link in one.links):
-        edges += [edge_of(link, position[cause], position[link.effect]) for cause, _ in link.timed if cause in position]
-    return tuple(steps), tuple(dict.fromkeys(edges))
+    return tuple(steps), tuple(dict.fromkeys([*edges, *_chain_edges(predictions, position)]))
+
+
+def chains(setting: Setting, predictions: Sequence[Prediction]) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
+    """The predictions' chains as one graph, in the question's last world."""
+    found = {one.event: one for one in predictions}
+    sources = {one.chain[0] for one in predictions if len(one.chain) > len(one.links)}
+    forced = {setting.events[literal.atom] for literal in setting.question.interventions}
+    events = sorted({event for one in predictions for event in one.chain}, key=lambda event: (event.tick, event))
+    setting.look_up(events)
+
+    def step(event: Event) -> Step:
+        place = event, setting.model.spell(event), setting.question.last
+        if event in found:
+            return Step(*place, True, "predicted", found[event].probability, found[event].exact)
+        if event not in sources:
+            return Step(*place, True, "predicted")
+        return Step(
+            *place, True, "forced" if event in forced else "observed" if setting.known[event] else "hypothesised"
+        )
+
+    position = {event: at for at, event in enumerate(events)}
+    return tuple(map(step, events)), tuple(dict.fromkeys(_chain_edges(predictions, position)))
+
+
+def _chain_edges(predictions: Sequence[Prediction], position: dict[Event, int]) -> list[Edge]:
+    links = (link for one in predictions for link in one.links)
+    return [
+        edge_of(link, position[c], position[link.effect])
+        for link in links
+        for c, positive in link.timed
+        if positive and c in position
+    ]

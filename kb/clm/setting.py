@@ -13,7 +13,7 @@ from kb.logic.formula import Atom, Constant, Formula, Literal, as_literal, atoms
 from kb.logic.question import Question, Statement
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Window:
     """Before `since` an event is as stated, or else false, and is not explained. After `until` no fact is known."""
 

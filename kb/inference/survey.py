@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import localcontext
-from functools import cached_property, partial
+from functools import partial
 from typing import NamedTuple
 
 from oxidd.bcdd import BCDDFunction

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import hashlib
 
-from kb.clm.clock import Clock
-from kb.clm.model import CausalLogicModel, Predicate
-from kb.errors import InputError, quoted
-from kb.store.database import Row, Transaction
+from kb.clm.model import CausalLogicModel
+from kb.store.database import Transaction
 from kb.store.models import Content, ModelRecord
+from kb.store.replacing import clear, clock, predicate_of
 
 
 def content(name: str, model: CausalLogicModel) -> Content:
@@ -30,9 +29,7 @@ def content(name: str, model: CausalLogicModel) -> Content:
     ]
 
     def write(transaction: Transaction, earlier: ModelRecord | None) -> None:
-        if earlier:
-            check_facts_keep_meaning(transaction, earlier, model)
-            transaction.run("models/clear", model=name, keep=list(model.predicates))
+        clear(transaction, earlier, model)
         transaction.run("models/write_formulas", model=name, predicates=predicates, formulas=formulas)
 
     properties = {
@@ -43,33 +40,9 @@ def content(name: str, model: CausalLogicModel) -> Content:
     return Content("clm", hashlib.sha256(str(model).encode()).hexdigest(), properties, write)
 
 
-def check_facts_keep_meaning(transaction: Transaction, earlier: ModelRecord, model: CausalLogicModel | None) -> None:
-    """Refuse a replacement, of any kind, under which the stored facts would mean something else."""
-    for row in transaction.run("models/in_use", model=earlier.name):
-        used = _predicate(row)
-        if model is None or model.predicates.get(used.name) != used:
-            change = f"it no longer declares {used}"
-        elif used.kind != "static" and model.clock != clock(earlier):
-            change = f"its time is in {model.clock}, and theirs in {clock(earlier)}"
-        else:
-            continue
-        raise InputError(
-            f"this model would change the meaning of the facts of {quoted(earlier.name)}: {change}. "
-            "Load it under another --name, or drop the stored model first."
-        )
-
-
-def clock(record: ModelRecord) -> Clock:
-    return Clock(record.properties.get("tick_milliseconds"))
-
-
 def text(transaction: Transaction, record: ModelRecord) -> str:
     """The stored model as a .clm file."""
     stored = transaction.run("models/formulas", model=record.name)[0]
-    predicates = {row["name"]: _predicate(row) for row in stored["predicates"]}
+    predicates = {row["name"]: predicate_of(row) for row in stored["predicates"]}
     header = CausalLogicModel(predicates, (), clock(record), record.properties.get("start"))
     return str(header) + "".join(f"{probability!r}: {body}\n" for probability, body in stored["formulas"])
-
-
-def _predicate(row: Row) -> Predicate:
-    return Predicate(row["name"], tuple(row["types"]), row["kind"])

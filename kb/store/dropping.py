@@ -27,12 +27,14 @@ def drop(database: Database, name: str) -> None:
         _delete(lease)
 
 
-def finish_drop(database: Database, name: str) -> None:
-    """Delete what is left under this name if its drop was cut short. Otherwise this costs one read."""
-    if _is_dropped(database, name):
-        with suppress(NoSuchModel), leased(database, name) as lease:
-            if _is_dropped(database, name):
-                _delete(lease)
+def finish_drop(database: Database, name: str) -> bool:
+    """Delete what is left under this name if its drop was cut short, and say whether it was."""
+    if not _is_dropped(database, name):
+        return False
+    with suppress(NoSuchModel), leased(database, name) as lease:
+        if _is_dropped(database, name):
+            _delete(lease)
+    return True
 
 
 def delete_in_batches(lease: Lease, query: LiteralString, /, **parameters: Any) -> None:

@@ -43,6 +43,9 @@ class Content:
     properties: Mapping[str, Any]
     write: Callable[[Transaction, ModelRecord | None], None]
 
+    def with_properties(self, **properties: Any) -> Content:
+        return Content(self.kind, self.digest, {**self.properties, **properties}, self.write)
+
 
 def find(transaction: Transaction, name: str) -> ModelRecord | None:
     rows = transaction.run("models/find", model=name)
@@ -67,8 +70,8 @@ def save(
     """Store a model. A different one from another source takes a stored name only with `replace`."""
 
     def is_current(record: ModelRecord) -> bool:
-        if record.digest == content.digest and not record.properties.get("stale") and not replace:
-            return True
+        if record.digest == content.digest and not record.properties.get("stale"):
+            return record.source == source or not replace
         if record.source != source and not replace:
             raise InputError(
                 f"{quoted(name)} already names a different model, from {record.source}. "
@@ -79,7 +82,10 @@ def save(
     def write(transaction: Transaction, earlier: ModelRecord | None) -> None:
         transaction.run("models/changed", model=name)
         content.write(transaction, earlier)
-        properties = {"kind": content.kind, "source": source, "digest": content.digest, "stale": False}
+        properties: dict[str, Any] = {"kind": content.kind, "source": source, "digest": content.digest, "stale": False}
+        properties |= dict.fromkeys(
+            ("tick_milliseconds", "start", "coupling", "chosen_coupling", "mission_time", "has_observed")
+        )
         transaction.run(
             "models/describe", model=name, properties={**properties, **content.properties}, grounded_from=grounded_from
         )

@@ -77,7 +77,7 @@ def test_equation_2_equals_the_probability():
     for model, question, _ in cases(3, 150):
         reasons = probabilistic.explain(Engine(model), question, Budget.start())
         concluding = [argument.id for argument in reasons.arguments if argument.role == "for"]
-        found = probability_of(framework_of(reasons.arguments, reasons.states), concluding, Budget.start())
+        found = probability_of(framework_of(reasons.arguments, reasons.framework_states), concluding, Budget.start())
         assert found == approx(brute.probability(model, question))
 
 

@@ -1,8 +1,8 @@
 import pytest
-from kb.loaders import clm
 
 from kb.clm.model import Predicate, Variable
 from kb.errors import InputError
+from kb.loaders import clm
 
 OUTAGE = """tick 1 minute
 Fault(Service, Time)

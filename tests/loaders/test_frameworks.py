@@ -1,10 +1,10 @@
 import gzip
 
 import pytest
-from kb.loaders import frameworks
 
 from kb.argumentation.framework import Framework, FrameworkState
 from kb.errors import InputError
+from kb.loaders import frameworks
 
 ATTACKS = (("b", "a"), ("b", "c"), ("c", "b"))
 EXAMPLE = Framework(("a", "b", "c"), ATTACKS)

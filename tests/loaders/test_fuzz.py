@@ -13,9 +13,9 @@ from typing import NamedTuple
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from kb.loaders import bif, clm, frameworks, openpsa, scm, tweety
 
 from kb.errors import InputError
+from kb.loaders import bif, clm, frameworks, openpsa, scm, tweety
 from kb.logic.syntax import parse_question
 
 SCM = """a <-> (b or not c) and atleast(2, b, "d e", X=yes) xor F(g, 1) -> true

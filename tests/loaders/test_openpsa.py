@@ -3,9 +3,9 @@ import math
 from itertools import product
 
 import pytest
-from kb.loaders import openpsa, scm
 
 from kb.errors import InputError, KbWarning
+from kb.loaders import openpsa, scm
 from kb.logic.formula import holds
 from kb.logic.model import Background
 from kb.logic.order import ancestry

@@ -1,9 +1,9 @@
 import gzip
 
 import pytest
-from kb.loaders import scm
 
 from kb.errors import InputError
+from kb.loaders import scm
 from kb.logic.model import Background
 
 SURFER = """

@@ -1,7 +1,7 @@
 import pytest
-from kb.loaders import scm, tweety
 
 from kb.errors import InputError
+from kb.loaders import scm, tweety
 
 
 @pytest.mark.parametrize(

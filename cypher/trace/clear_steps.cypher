@@ -1,0 +1,5 @@
+// Remove some of the earlier trace's hypothesised steps.
+MATCH (:Answer {model: $model, id: $id})-[:HAS]->(step)
+WITH step LIMIT $size
+DETACH DELETE step
+RETURN count(*) AS deleted

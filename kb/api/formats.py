@@ -1,0 +1,74 @@
+"""Which loader reads which file. Loaders are imported only when a file needs one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from kb.errors import InputError, Place
+
+File = str | os.PathLike[str]
+
+LOADERS = {
+    ".scm": "scm",
+    ".clm": "clm",
+    ".xml": "openpsa",
+    ".bif": "bif",
+    ".tweety": "tweety",
+    ".txt": "tweety",
+    ".af": "frameworks",
+    ".apx": "frameworks",
+    ".tgf": "frameworks",
+}
+_OPTIONS = {"coupling": ("scm", "bif"), "mission_time": ("openpsa",)}
+
+
+def loader(name: str) -> Any:
+    return import_module(f"kb.loaders.{name}")
+
+
+def _unpacked(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
+
+
+def suffix(path: File) -> str:
+    return _unpacked(Path(path)).suffix.lower()
+
+
+def stem(path: File) -> str:
+    return _unpacked(Path(path)).stem
+
+
+def is_model_file(text: str) -> bool:
+    """Whether a MODEL argument names a file rather than a stored model."""
+    return suffix(text) in LOADERS or (os.sep in text and os.path.isfile(text))
+
+
+def parse(files: Sequence[File], **options: Any) -> Any:
+    """The causal model, causal logic model or framework in the files."""
+    paths = [Path(file).expanduser() for file in files]
+    if not paths:
+        raise InputError("name a model file")
+    for path in paths:
+        if suffix(path) not in LOADERS:
+            raise InputError(f"a model file's name ends in one of {', '.join(LOADERS)}", Place(str(path)))
+        if len(paths) > 1 and suffix(path) != ".xml":
+            raise InputError(
+                "only an Open-PSA model can span several files; load these one at a time", Place(str(path))
+            )
+    name = LOADERS[suffix(paths[0])]
+    chosen = {option: value for option, value in options.items() if value is not None}
+    for option in chosen:
+        if name not in _OPTIONS[option]:
+            raise InputError(f"--{option.replace('_', '-')} means nothing for this kind of file", Place(str(paths[0])))
+    return loader(name).read(*paths, **chosen)
+
+
+def write_text(path: File, text: str) -> None:
+    try:
+        Path(path).write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", Place(str(path))) from None

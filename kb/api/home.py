@@ -1,0 +1,77 @@
+"""A stored model's place in the database, and putting its answers there."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from kb.api.questions import normalised
+from kb.errors import InputError, quoted
+from kb.logic.question import Question
+from kb.store import answers, models
+from kb.store.database import Transaction
+from kb.store.models import Kind, ModelRecord
+from kb.views.answer import Answer
+
+if TYPE_CHECKING:
+    from kb.api.base import Base
+
+Result = TypeVar("Result", bound=Answer)
+
+
+class Home(threading.local):
+    """`record` is the model as this thread's latest question found it, which tells whether the answer is stale."""
+
+    record: ModelRecord
+
+    def __init__(self, base: Base, name: str, kind: Kind) -> None:
+        self.base, self.database, self.name, self._kind = base, base.database, name, kind
+
+    def refresh(self, transaction: Transaction) -> ModelRecord:
+        self.record = models.require(transaction, self.name)
+        if self.record.kind != self._kind:
+            raise InputError(f"{quoted(self.name)} was replaced by another kind of model; get it from the base again.")
+        return self.record
+
+    def properties(self, answer: Answer) -> dict[str, Any]:
+        """The properties of the `Answer` node."""
+        caption = f"{answer.command} {answer.question}".strip()
+        asked = {"command": answer.command, "question": answer.question, "text": caption, "reading": answer.reading}
+        return {**asked, "complete": True, "proven": True, "notes": list(answer.notes), **answer.properties()}
+
+    def stamped(self, answer: Result, identifier: str) -> Result:
+        stale = (
+            ("The model that this network was grounded from has changed since.",)
+            if self.record.properties.get("stale")
+            else ()
+        )
+        return replace(answer, id=identifier, url=self.base.url(identifier), notes=answer.notes + stale)
+
+    def keep(
+        self,
+        answer: Result,
+        question: Question,
+        options: Mapping[str, Any],
+        finish: Callable[[Transaction, str], Result] | None = None,
+    ) -> Result | None:
+        """Store an answer in one transaction, which `finish` may go on with. None if a better one is there already."""
+        identifier = answers.identifier(self.name, answer.command, normalised(question), options)
+        graph = answer.to_graph()
+
+        def write(transaction: Transaction) -> Result | None:
+            if not answers.begin(transaction, self.record, identifier, self.properties(answer)):
+                return None
+            answers.write_graph(transaction, self.name, identifier, graph)
+            answers.link(transaction, self.name, identifier, graph)
+            return self.stamped(finish(transaction, identifier) if finish else answer, identifier)
+
+        return self.database.writing(write)
+
+    def outdone(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
+        """The answer with a note that the stored one was kept."""
+        noted = replace(
+            answer, notes=(*answer.notes, "The stored answer is proven and this one is not, so it was kept.")
+        )
+        return self.stamped(noted, answers.identifier(self.name, answer.command, normalised(question), options))

@@ -1,0 +1,66 @@
+"""Questions as Python gives them: text, with clauses that may also come as keywords."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+from kb.errors import InputError, Place, quoted
+from kb.logic.formula import Atom, Literal
+from kb.logic.names import checked
+from kb.logic.question import Question, World
+from kb.logic.syntax import parse_formula, parse_question
+
+Clause = str | Mapping[str, bool] | Iterable[str] | None
+
+
+def question_of(
+    text: str, given: Clause = None, do: Clause = None, had: Clause = None, then: Clause = None
+) -> Question:
+    """
+    >>> print(question_of("drowning", given={"drowning": True}, had={"cramp": False}))
+    drowning given drowning had not cramp
+    """
+    clauses = {"do": do, "given": given, "had": had, "then": then}
+    spelled = (f"\n{word} {written}" for word, clause in clauses.items() if (written := _spelled(word, clause)))
+    return parse_question(text + "".join(spelled))
+
+
+def _spelled(word: str, clause: Clause) -> str:
+    if isinstance(clause, Mapping):
+        for atom, value in clause.items():
+            if value not in (True, False):
+                raise InputError(f"{word} takes True or False for {quoted(atom)}, not {value!r}")
+        return ", ".join(str(Literal(atom_name(atom), bool(value))) for atom, value in clause.items())
+    parts = [clause] if isinstance(clause, str) else clause or ()
+    return ", ".join(f"({parse_formula(part, word)})" for part in parts if part.strip())
+
+
+def atom_name(text: str) -> str:
+    """The atom that a text names, whether it is spelled as in a question or is the bare name itself."""
+    try:
+        formula = parse_formula(text)
+    except InputError:
+        return checked(text)
+    return formula.name if isinstance(formula, Atom) else checked(text)
+
+
+def require_query(question: Question, *, or_everything: bool) -> None:
+    if question.query is None and not (question.everything and or_everything):
+        cause = (
+            "this command cannot take * here"
+            if question.everything
+            else "this question has no query: say first what to ask about"
+        )
+        raise InputError(cause, Place("question"))
+
+
+def normalised(question: Question) -> str:
+    """The same text for questions that differ only in the order within their clauses."""
+    worlds = (World(tuple(sorted(w.forced, key=str)), tuple(sorted(w.observed, key=str))) for w in question.worlds)
+    return str(replace(question, worlds=tuple(worlds)))
+
+
+def check_count(option: str, value: int | None, least: int = 1) -> None:
+    if value is not None and value < least:
+        raise InputError(f"--{option} must be at least {least}")

@@ -1,0 +1,28 @@
+"""Models straight from their files, with no database."""
+
+from __future__ import annotations
+
+from kb.api import formats
+from kb.api.model import Model
+from kb.argumentation.framework import Framework
+from kb.logic.model import CausalModel
+
+
+def read(*files: formats.File, coupling: str | None = None, mission_time: float | None = None) -> Model:
+    """The model in a file. Its answers are returned, and stored nowhere.
+
+    `coupling` is for probability tables, and `mission_time`, in hours, for failure rates.
+    """
+    parsed = formats.parse(files, coupling=coupling, mission_time=mission_time)
+    name = formats.stem(files[0])
+    if isinstance(parsed, CausalModel):
+        from kb.api.causal import Causal
+
+        return Causal(name, parsed)
+    if isinstance(parsed, Framework):
+        from kb.api.frameworks import Abstract
+
+        return Abstract(name, parsed)
+    from kb.api.logical import Logical
+
+    return Logical(name, parsed)

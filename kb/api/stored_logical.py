@@ -1,0 +1,109 @@
+"""A causal logic model in the database, with its facts."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, Unpack
+
+from kb.api import facts, formats
+from kb.api.causal import Result
+from kb.api.home import Home
+from kb.api.logical import Logical
+from kb.api.model import Model, Options
+from kb.clm.model import CausalLogicModel
+from kb.clm.plausibility import contradictions
+from kb.clm.rules import Rules
+from kb.clm.trace import trace
+from kb.errors import InputError, KbWarning
+from kb.logic.model import CausalModel
+from kb.logic.question import Question
+from kb.store import answers, clms, equations, traces
+from kb.store.facts import StoredFacts
+from kb.store.lease import leased
+from kb.store.loads import Load
+from kb.views.histories import Root, Traced
+
+ROOTS = 1000
+TRACE_SECONDS = 3600.0
+
+
+@lru_cache(maxsize=4)
+def _rules(text: str, name: str) -> Rules:
+    return Rules(formats.loader("clm").from_text(text, f"the stored model {name}"))
+
+
+class StoredLogical(Logical):
+    def __init__(self, home: Home) -> None:
+        Model.__init__(self, home.name)
+        self._home = home
+
+    def _current(self) -> Rules:
+        text = self._home.database.reading(lambda transaction: clms.text(transaction, self._home.refresh(transaction)))
+        self._rules = _rules(text, self.name)
+        return self._rules
+
+    def _facts(self, until: int | None) -> StoredFacts:
+        return StoredFacts(self._home.database, self._home.record, self._rules.model, until)
+
+    def contents(self) -> tuple[CausalLogicModel, StoredFacts]:
+        """The model and its facts, as they are now."""
+        return self._current().model, self._facts(None)
+
+    def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
+        return self._home.keep(answer, question, options) or self._home.outdone(answer, question, options)
+
+    def _keep_network(self, network: CausalModel, name: str, replace: bool) -> Model:
+        content = equations.content(name, network)
+        return self._home.base.store(
+            name, content, f"the grounding of {self.name}", replace=replace, grounded_from=self.name
+        )
+
+    def warn_of_contradictions(self) -> None:
+        model, stored = self.contents()
+        counts = {name: extent.facts - extent.false for name, extent in stored.summary.extents.items()}
+        for sentence in list(contradictions(model, stored, counts))[:3]:
+            warnings.warn(sentence, KbWarning, stacklevel=3)
+
+    def add_facts(self, *sources: Any, **options: Any) -> facts.FactsAdded:
+        added = facts.add_facts(self._home.database, self.name, self._current().model, *sources, **options)
+        self.warn_of_contradictions()
+        return added
+
+    def loads(self) -> list[Load]:
+        return facts.loads(self._home.database, self.name)
+
+    def take_back(self) -> Load:
+        return facts.take_back(self._home.database, self.name)
+
+    def export_facts(self, path: formats.File) -> int:
+        model = self._current().model
+        return facts.export_facts(self._home.database, self._home.record, model, path)
+
+    def trace(self, *, top: int | None = None, **options: Unpack[Options]) -> Traced:
+        options.setdefault("timeout", TRACE_SECONDS)
+        with leased(self._home.database, self.name) as lease:
+            inquiry = self._inquiry("", options, top)
+            if inquiry.question != Question():
+                raise InputError("trace explains the stored facts alone, so it takes no clauses")
+            model, table = inquiry.rules.model, self._facts(inquiry.window.until).table()
+            inquiry = replace(inquiry, facts=table)
+            found = trace(inquiry)
+            ranked = sorted(range(len(found.events)), key=found.impact.__getitem__, reverse=True)[: top or ROOTS]
+            roots = tuple(
+                Root(model.spell(found.events[at]), found.impact[at], found.events[at] in found.hypothesised)
+                for at in ranked
+            )
+            answer = Traced(
+                **self._about("What are the root causes of all the events", inquiry.setting()),
+                events=len(found.events),
+                hypothesised=len(found.hypothesised),
+                roots=roots,
+                optimal=found.optimal,
+                share_error=found.error,
+            )
+            identifier = answers.identifier(self.name, "trace")
+            traces.write(lease, self._home.record, identifier, model, found, self._home.properties(answer))
+        return self._home.stamped(answer, identifier)

@@ -1,0 +1,106 @@
+"""The options that commands share, opening what MODEL names, and printing a result."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import click
+
+import kb
+from kb.api import formats
+from kb.api.model import Model
+from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS
+from kb.logic.model import COUPLINGS
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+output = together(
+    as_json, click.option("--out", metavar="FILE", help="Also write the result as .csv, .tsv, .jsonl or .parquet.")
+)
+timeout = click.option(
+    "--timeout", type=float, metavar="SECONDS", help=f"Stop reasoning after this long.  [default: {DEFAULT_SECONDS:g}]"
+)
+budget = together(
+    timeout,
+    click.option(
+        "--memory",
+        type=float,
+        metavar="MB",
+        help=f"The cap on inference's tables and diagrams.  [default: {DEFAULT_MEGABYTES:g}]",
+    ),
+)
+window = together(
+    click.option("--since", metavar="TIME", help="Leave out the earlier history; the answer is then approximate."),
+    click.option("--until", metavar="TIME", help="Hide the later facts."),
+)
+file_options = together(
+    click.option("--coupling", type=click.Choice(COUPLINGS), help="How a table's rows relate in a counterfactual."),
+    click.option("--mission-time", type=float, metavar="HOURS", help="The time over which failure rates act."),
+)
+replace = click.option("--replace", is_flag=True, help="Take the name even if a different model has it.")
+
+
+def top(help: str) -> Callable[[Command], Command]:
+    return click.option("--top", type=int, metavar="K", help=help)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that the user gave, so that the rest keep the API's defaults."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+@contextmanager
+def opened(
+    model: str, coupling: str | None = None, mission_time: float | None = None, *, store: bool = True
+) -> Iterator[Model]:
+    """The model that a MODEL argument names. A file is loaded first, or only read if it need not be stored."""
+    is_file = formats.is_model_file(model)
+    if is_file and not store and formats.suffix(model) != ".clm":
+        yield kb.read(model, coupling=coupling, mission_time=mission_time)
+        return
+    if not is_file and (coupling, mission_time) != (None, None):
+        raise kb.InputError(
+            "--coupling and --mission-time take effect when a file is loaded: kb load FILE, with the option."
+        )
+    with kb.connect() as base:
+        yield base.load(model, coupling=coupling, mission_time=mission_time) if is_file else base.model(model)
+
+
+def echo_json(value: Any) -> None:
+    click.echo(json.dumps(value))
+
+
+def emit(result: Any, as_json: bool, out: str | None = None) -> None:
+    """Print a result, which has `to_json` and `rows`."""
+    if out:
+        from kb.api.facts import export_rows
+
+        export_rows(result.rows(), out)
+    if as_json:
+        echo_json(result.to_json())
+    else:
+        click.echo(str(result))
+
+
+def tell(sentence: str, value: Any, as_json: bool) -> None:
+    """Print what a command did."""
+    from kb.views.text import harmless
+
+    if as_json:
+        echo_json(value)
+    else:
+        click.echo(harmless(sentence))

@@ -1,0 +1,129 @@
+"""The commands that answer questions."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import kb
+from kb.api import formats
+from kb.cli import options
+from kb.cli.options import emit, given, opened
+
+_model = click.argument("model")
+_question = click.argument("question", nargs=-1, required=True)
+_optional_question = click.argument("question", nargs=-1)
+
+
+def _answer(
+    verb: str, model: str, question: tuple[str, ...] | None, as_json: bool, out: str | None, **settings: Any
+) -> None:
+    with opened(
+        model, settings.pop("coupling", None), settings.pop("mission_time", None), store=verb not in ("ask", "causes")
+    ) as it:
+        emit(getattr(it, verb)(*([] if question is None else [" ".join(question)]), **given(settings)), as_json, out)
+
+
+@click.command()
+@options.together(_model, _question, options.window, options.file_options, options.budget, options.output)
+def ask(**arguments: Any) -> None:
+    """How likely is it? The exact probability.
+
+    \b
+    kb ask surfer "submersion given drowning"
+    kb ask surfer "drowning given drowning had not cramp"
+    kb ask surfer "* given drowning"
+    """
+    _answer("ask", **arguments)
+
+
+@click.command()
+@options.together(_model, _question, options.top("The most arguments to list for each conclusion."))
+@options.together(options.file_options, options.budget, options.output)
+def argue(**arguments: Any) -> None:
+    """Do the assumptions entail it? The verdict, with its arguments.
+
+    \b
+    kb argue surfer "submersion given drowning"
+    kb argue surfer "* given drowning"
+    """
+    _answer("argue", **arguments)
+
+
+@click.command()
+@options.together(_model, _optional_question, options.top("How many arguments on each side, or how many histories."))
+@click.option("--method", type=click.Choice(["exact", "greedy"]), help="greedy is the search of Dash and Voortman.")
+@options.together(options.window, options.file_options, options.budget, options.output)
+def explain(**arguments: Any) -> None:
+    """Why did it happen? The likeliest arguments, or histories.
+
+    \b
+    kb explain surfer "submersion given drowning"
+    kb explain brawl "given Punch(Bob, Tom, 1), Fall(Tom, 2), Punch(Tom, Bob, 3)"
+    kb explain outage "Alert(checkout, errors, 2026-03-01T14:07)"
+    """
+    _answer("explain", **arguments)
+
+
+@click.command()
+@options.together(_model, click.argument("question", metavar="EFFECT", nargs=-1, required=True))
+@click.option("--among", multiple=True, metavar="ATOM", help="A candidate cause; repeat it for more.")
+@options.together(options.file_options, options.budget, options.output)
+def causes(**arguments: Any) -> None:
+    """How necessary and how sufficient is each cause?"""
+    _answer("causes", **arguments)
+
+
+@click.command()
+@options.together(_model, _optional_question)
+@click.option("--steps", type=int, metavar="N", help="How many ticks to look ahead.  [default: 1]")
+@click.option(
+    "--threshold", type=float, metavar="P", help="Follow chains that are at least this likely.  [default: 0.01]"
+)
+@options.together(
+    options.top("The most events to list.  [default: 50]"), options.window, options.budget, options.output
+)
+def predict(**arguments: Any) -> None:
+    """What follows? Events ahead, each with its chain.
+
+    \b
+    kb predict brawl "given Punch(Bob, Tom, 2)" --steps 3
+    kb predict outage "Alert(?s, errors)" --until 2026-03-01T14:05
+    """
+    _answer("predict", **arguments)
+
+
+@click.command()
+@options.together(_model, options.top("The most root causes to list.  [default: 1000]"), options.window)
+@click.option("--timeout", type=float, metavar="SECONDS", help="Stop reasoning after this long.  [default: 3600]")
+@options.output
+def trace(**arguments: Any) -> None:
+    """Store the causes of every event, and rank the root causes."""
+    _answer("trace", question=None, **arguments)
+
+
+@click.command()
+@options.together(_model, _optional_question, click.option("--name", help="The name to store the network under."))
+@options.together(options.replace, options.window, options.budget, options.as_json)
+def ground(model: str, question: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """Store a causal logic model's ground network as a causal model."""
+    with opened(model) as source:
+        network = source.ground(" ".join(question), **given(settings))
+    options.tell(f"Stored the ground network as {network.name}.", {"name": network.name, "kind": "causal"}, as_json)
+
+
+@click.command()
+@options.together(click.argument("name"), options.top("The most extensions to list.  [default: 1000]"))
+@options.together(options.timeout, options.output)
+def extensions(name: str, as_json: bool, out: str | None, **settings: Any) -> None:
+    """The stable extensions of a stored framework.
+
+    NAME is an imported framework, its file, or the id of an answer from argue or explain.
+    """
+    with kb.connect() as base:
+        emit(
+            base.extensions(base.load(name).name if formats.is_model_file(name) else name, **given(settings)),
+            as_json,
+            out,
+        )

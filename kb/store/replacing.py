@@ -1,0 +1,37 @@
+"""Making room for a model under a name that another holds, without changing what its stored facts mean."""
+
+from __future__ import annotations
+
+from kb.clm.clock import Clock
+from kb.clm.model import CausalLogicModel, Predicate
+from kb.errors import InputError, quoted
+from kb.store.answers import identifier
+from kb.store.database import Row, Transaction
+from kb.store.models import ModelRecord
+
+
+def clock(record: ModelRecord) -> Clock:
+    return Clock(record.properties.get("tick_milliseconds"))
+
+
+def predicate_of(row: Row) -> Predicate:
+    return Predicate(row["name"], tuple(row["types"]), row["kind"])
+
+
+def clear(transaction: Transaction, earlier: ModelRecord | None, successor: CausalLogicModel | None = None) -> None:
+    """Remove the earlier model's definition. Its facts stay, so only a successor that reads them alike is allowed."""
+    if earlier is None:
+        return
+    for used in map(predicate_of, transaction.run("models/in_use", model=earlier.name)):
+        if successor is None or successor.predicates.get(used.name) != used:
+            change = f"it no longer declares {used}"
+        elif used.kind != "static" and successor.clock != clock(earlier):
+            change = f"its time is in {successor.clock}, and theirs in {clock(earlier)}"
+        else:
+            continue
+        raise InputError(
+            f"this model would change the meaning of the facts of {quoted(earlier.name)}: {change}. "
+            "Load it under another --name, or drop the stored model first."
+        )
+    transaction.run("models/clear", model=earlier.name, keep=list(successor.predicates) if successor else [])
+    transaction.run("answers/delete", model=earlier.name, id=identifier(earlier.name, "load"))

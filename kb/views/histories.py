@@ -1,0 +1,275 @@
+"""The results of `explain`, `predict`, `trace` and `ground` on a causal logic model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from kb.clm.explanation import Explanation
+from kb.clm.graph import Edge, Step
+from kb.graph import Graph
+from kb.logic.words import counted, listing
+from kb.views.answer import Answer
+from kb.views.text import number, table
+from kb.views.tree import tree
+
+_MOST_ROWS = 40
+
+
+def _literal(step: Step) -> str:
+    return step.text if step.holds else f"not {step.text}"
+
+
+def _step_row(step: Step) -> dict[str, Any]:
+    chances = {"posterior": step.posterior, "exact": step.exact, "before": step.before}
+    return {"event": step.text, "world": step.world, "holds": step.holds, "status": step.status, **chances}
+
+
+def _edge_rows(steps: Sequence[Step], edges: Sequence[Edge]) -> list[dict[str, Any]]:
+    return [
+        {
+            "cause": _literal(steps[edge.cause]),
+            "effect": _literal(steps[edge.effect]),
+            "formula": edge.formula,
+            "world": steps[edge.effect].world,
+            "probability": edge.probability,
+            "inhibits": edge.inhibits,
+        }
+        for edge in edges
+    ]
+
+
+def add_steps(graph: Graph, steps: Sequence[Step], edges: Sequence[Edge]) -> range:
+    """Add an explanation graph, and give the positions of its steps."""
+    first = len(graph.nodes)
+    for step in steps:
+        predicate, args, tick = step.event
+        caption = _literal(step) + (f" (in world {step.world})" if step.world else "")
+        row = {key: value for key, value in _step_row(step).items() if key != "status"}
+        graph.add(
+            "Step", step.status.capitalize(), text=caption, predicate=predicate, args=list(args), tick=tick, **row
+        )
+    for edge in edges:
+        kind = "INHIBITS" if edge.inhibits else "CAUSES"
+        graph.join(first + edge.cause, kind, first + edge.effect, formula=edge.formula, probability=edge.probability)
+    return range(first, len(graph.nodes))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Explanations(Answer):
+    """`optimal` says that the first is proven the likeliest. `after` is the graph of the last hypothetical world."""
+
+    command = "explain"
+
+    explanations: tuple[Explanation, ...]
+    optimal: bool
+    complete: bool
+    scope: Mapping[str, Any]
+    after: tuple[Step, ...] = ()
+    after_edges: tuple[Edge, ...] = ()
+    likelihood: float | None = None
+
+    @property
+    def best(self) -> Explanation:
+        return self.explanations[0]
+
+    def _with_after(self) -> tuple[list[Step], list[Edge]]:
+        """The best explanation's graph and the one after it, in which an event of one world is one step."""
+        steps = list(self.best.steps)
+        position = {(step.event, step.world): at for at, step in enumerate(steps)}
+        moved = []
+        for step in self.after:
+            moved.append(position.setdefault((step.event, step.world), len(steps)))
+            if moved[-1] == len(steps):
+                steps.append(step)
+            else:
+                steps[moved[-1]] = replace(steps[moved[-1]], before=step.before)
+        edges = (replace(edge, cause=moved[edge.cause], effect=moved[edge.effect]) for edge in self.after_edges)
+        return steps, list(dict.fromkeys([*self.best.edges, *edges]))
+
+    def lines(self) -> list[str]:
+        graph = Graph()
+        add_steps(graph, self.best.steps, self.best.edges)
+        lines = ["The likeliest history:" if self.optimal else "The best history found (not proven the likeliest):"]
+        lines += [self.best.story, "", tree(graph), ""]
+        if any(not step.exact and step.posterior is not None for step in self.best.steps):
+            lines.append("A probability marked ~ is not the exact posterior, but that within this graph's own network.")
+        if self.likelihood is not None:
+            lines.append(f"P(evidence | graph) = {number(self.likelihood)}")
+        for rank, rival in enumerate(self.explanations[1:], 2):
+            own, best = dict.fromkeys(rival.hypothesised), dict.fromkeys(self.best.hypothesised)
+            changes = {"without": [e for e in best if e not in own], "with": [e for e in own if e not in best]}
+            told = "; ".join(f"{word} {listing(events, 4)}" for word, events in changes.items() if events)
+            lines.append(
+                f"Rival {rank}, {number(rival.relative)} times as likely: {told or 'the same events in another world'}"
+            )
+        if self.after:
+            rows = [
+                (
+                    number(s.before),
+                    "~" * (not s.exact) + number(s.posterior),
+                    s.text + " (forced)" * (s.status == "forced"),
+                )
+                for s in self.after
+            ]
+            changed = [row for row in rows if row[0] != row[1].lstrip("~")]
+            lines += ["", f"In the hypothetical world ({counted(len(rows) - len(changed), 'other event')} unchanged):"]
+            lines.append(table(("before", "after", "event"), changed[:_MOST_ROWS], "  "))
+            lines += [f"  ... and {len(changed) - _MOST_ROWS:,} more"] * (len(changed) > _MOST_ROWS)
+        return lines
+
+    def fields(self) -> dict[str, Any]:
+        explanations = [
+            {
+                "relative": one.relative,
+                "hypothesised": one.hypothesised,
+                "posteriors": one.posteriors,
+                "posteriors_exact": all(step.exact for step in one.steps),
+                "steps": [*map(_step_row, one.steps)],
+                "edges": _edge_rows(*(self._with_after() if one is self.best else (one.steps, one.edges))),
+                "story": one.story,
+            }
+            for one in self.explanations
+        ]
+        after = [
+            {"event": s.text, "probability": s.posterior, "before": s.before, "exact": s.exact} for s in self.after
+        ]
+        found = {"optimal": self.optimal, "complete": self.complete, "explanations": explanations}
+        return {**found, "after": after, "likelihood": self.likelihood, **self.scope}
+
+    def rows(self) -> list[dict[str, Any]]:
+        ranked = enumerate(self.explanations, 1)
+        return [
+            {"rank": rank, "relative": one.relative, **_step_row(step)} for rank, one in ranked for step in one.steps
+        ]
+
+    def properties(self) -> dict[str, Any]:
+        summary = f"{counted(len(self.best.hypothesised), 'event')} hypothesised"
+        return {"summary": summary, "story": self.best.story, "complete": self.complete, "proven": self.optimal}
+
+    def to_graph(self) -> Graph:
+        graph = Graph()
+        for rank, one in enumerate(self.explanations, 1):
+            container = graph.add(
+                "Explanation", text=f"explanation {rank}", rank=rank, relative=one.relative, story=one.story
+            )
+            for step in add_steps(graph, *(self._with_after() if rank == 1 else (one.steps, one.edges))):
+                graph.join(container, "CONTAINS", step)
+        return graph
+
+
+@dataclass(frozen=True, slots=True)
+class Forecast:
+    """`chain` is the likeliest way to the event, from something true."""
+
+    event: str
+    probability: float
+    exact: bool
+    chain: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Predictions(Answer):
+    command = "predict"
+
+    predictions: tuple[Forecast, ...]
+    steps: tuple[Step, ...]
+    edges: tuple[Edge, ...]
+    scope: Mapping[str, Any]
+
+    def lines(self) -> list[str]:
+        if not self.predictions:
+            return ["No chain of formulas reaches any such event. A lower --threshold or more --steps may."]
+        rows = (
+            ("~" * (not one.exact) + number(one.probability), one.event, " -> ".join(one.chain[:-1]))
+            for one in self.predictions
+        )
+        inexact = ["A probability marked ~ is approximate: the exact one is past the budget, or --since was given."]
+        return [
+            table(("probability", "event", "by way of"), rows),
+            *inexact * any(not one.exact for one in self.predictions),
+        ]
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [
+            {"event": p.event, "probability": p.probability, "exact": p.exact, "chain": list(p.chain)}
+            for p in self.predictions
+        ]
+
+    def fields(self) -> dict[str, Any]:
+        return {"predictions": self.rows(), **self.scope}
+
+    def properties(self) -> dict[str, Any]:
+        return {
+            "summary": counted(len(self.predictions), "prediction"),
+            "proven": all(p.exact for p in self.predictions),
+        }
+
+    def to_graph(self) -> Graph:
+        graph = Graph()
+        add_steps(graph, self.steps, self.edges)
+        return graph
+
+
+@dataclass(frozen=True, slots=True)
+class Root:
+    event: str
+    impact: float
+    hypothesised: bool
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Traced(Answer):
+    """`events` counts the hypothesised ones too. A stored `ROOTED_IN` share may be short by up to `share_error`."""
+
+    command = "trace"
+
+    events: int
+    hypothesised: int
+    roots: tuple[Root, ...]
+    optimal: bool
+    share_error: float
+    scope: Mapping[str, Any]
+
+    def lines(self) -> list[str]:
+        rows = [
+            (f"{root.impact:,.2f}", root.event + " (hypothesised)" * root.hypothesised)
+            for root in self.roots[:_MOST_ROWS]
+        ]
+        lines = [f"{counted(self.events, 'event')}, {self.hypothesised:,} of them hypothesised. The root causes:"]
+        lines.append(table(("impact", "event"), rows, "  "))
+        lines += [f"  ... and {len(self.roots) - _MOST_ROWS:,} more; --json lists them"] * (
+            len(self.roots) > _MOST_ROWS
+        )
+        if not self.optimal:
+            lines.append("The hypothesised events are the best found, and not proven the likeliest.")
+        if self.share_error > 1e-9:
+            lines.append(
+                f"Impacts are exact. A stored ROOTED_IN share may be too small by up to {self.share_error:.2g}."
+            )
+        return lines
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"event": root.event, "impact": root.impact, "hypothesised": root.hypothesised} for root in self.roots]
+
+    def _totals(self) -> dict[str, Any]:
+        return {"events": self.events, "hypothesised": self.hypothesised, "share_error": self.share_error}
+
+    def fields(self) -> dict[str, Any]:
+        return {**self._totals(), "optimal": self.optimal, "roots": self.rows(), **self.scope}
+
+    def properties(self) -> dict[str, Any]:
+        return {"summary": f"{counted(self.events, 'event')} traced", "proven": self.optimal, **self._totals()}
+
+    def to_graph(self) -> Graph:
+        """Only the root causes: the whole trace lies on the stored events."""
+        graph = Graph()
+        for root in self.roots:
+            graph.add(
+                *(("Step", "Hypothesised") if root.hypothesised else ("Event",)),
+                "Root",
+                text=root.event,
+                impact=root.impact,
+            )
+        return graph

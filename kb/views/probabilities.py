@@ -1,0 +1,122 @@
+"""The results of `ask` and `causes`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from kb.graph import Graph
+from kb.inference.part import Number, logarithm
+from kb.logic.names import spell_atom
+from kb.logic.words import counted
+from kb.views.answer import Answer
+from kb.views.text import number, table
+
+if TYPE_CHECKING:
+    from kb.inference.causes import Cause
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Probability(Answer):
+    """`value` is a Decimal where a float would underflow. `scope` says which history and constants were assumed."""
+
+    command = "ask"
+
+    value: Number
+    exact: bool = True
+    scope: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def probability(self) -> float:
+        return float(self.value)
+
+    @property
+    def log10_probability(self) -> float | None:
+        """Right even below the smallest float. None for a probability of 0."""
+        return logarithm(self.value) / math.log(10) if self.value else None
+
+    def __float__(self) -> float:
+        return self.probability
+
+    def lines(self) -> list[str]:
+        return [number(self.value) + " (approximate)" * (not self.exact)]
+
+    def fields(self) -> dict[str, Any]:
+        return {**self.rows()[0], **self.scope}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"probability": self.probability, "log10_probability": self.log10_probability, "exact": self.exact}]
+
+    def properties(self) -> dict[str, Any]:
+        return {"summary": self.lines()[0], **self.rows()[0]}
+
+    def to_graph(self) -> Graph:
+        graph = Graph()
+        graph.add("Claim", text=self.question, probability=self.probability, query=True)
+        return graph
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Probabilities(Answer):
+    """Every atom's probability, the likeliest first."""
+
+    command = "ask"
+
+    values: Mapping[str, Number]
+    world: int = 0
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        return {atom: float(value) for atom, value in self.values.items()}
+
+    def lines(self) -> list[str]:
+        return [table(("probability", "atom"), ((number(p), spell_atom(atom)) for atom, p in self.values.items()))]
+
+    def fields(self) -> dict[str, Any]:
+        return {"probabilities": self.probabilities}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"atom": atom, "probability": value} for atom, value in self.probabilities.items()]
+
+    def properties(self) -> dict[str, Any]:
+        return {"summary": counted(len(self.values), "atom")}
+
+    def to_graph(self) -> Graph:
+        graph = Graph()
+        for row in self.rows():
+            graph.add("Literal", text=spell_atom(row["atom"]), positive=True, world=self.world, **row)
+        return graph
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Causes(Answer):
+    """Each candidate's probability of necessity and of sufficiency, the most necessary first."""
+
+    command = "causes"
+
+    causes: tuple[Cause, ...]
+
+    def lines(self) -> list[str]:
+        rows = ((number(one.necessity), number(one.sufficiency), spell_atom(one.atom)) for one in self.causes)
+        return [
+            table(("necessity", "sufficiency", "cause"), rows),
+            "Necessity: both happened, and without the cause the effect would not have.",
+            "Sufficiency: neither happened, and with the cause the effect would have.",
+        ]
+
+    def fields(self) -> dict[str, Any]:
+        return {"causes": self.rows()}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{"cause": spell_atom(one.atom), **asdict(one)} for one in self.causes]
+
+    def properties(self) -> dict[str, Any]:
+        return {"summary": counted(len(self.causes), "candidate")}
+
+    def to_graph(self) -> Graph:
+        graph = Graph()
+        for one in self.causes:
+            graph.add("Literal", text=spell_atom(one.atom), positive=True, world=0, **asdict(one))
+        return graph

@@ -1,0 +1,64 @@
+"""Numbers, tables and questions as text for a terminal."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from kb.logic.formula import Formula, as_literal
+from kb.logic.names import spell_atom
+from kb.logic.question import Question
+from kb.logic.words import listing
+
+_CONTROLS = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def harmless(text: str) -> str:
+    r"""The text with every character that a terminal would obey written out instead.
+
+    >>> print(harmless("a\x1b[2J"))
+    a\u001b[2J
+    """
+    return _CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def number(value: Any) -> str:
+    """Six digits of a float, or of a Decimal that no float can hold.
+
+    >>> number(2 / 3), number(0.000101708), number(1 - 1e-9), number(None)
+    ('0.666667', '1.01708e-4', '0.999999999', '-')
+    """
+    if value is None:
+        return "-"
+    if 0 < value < 1e-3:
+        digits, _, exponent = f"{value:.5e}".partition("e")
+        return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
+    return f"{float(value):.{15 if 1 - 1e-6 < value < 1 else 6}g}"
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], indent: str = "") -> str:
+    cells = [list(headings), *([str(cell).replace("\n", "\\n") for cell in row] for row in rows)]
+    widths = [min(60, max(len(row[at]) for row in cells)) for at in range(len(headings))]
+    return "\n".join(indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def reading(opening: str, question: Question) -> str:
+    """The question in words, so that nobody takes an intervention for a counterfactual."""
+
+    def settings(formulas: Sequence[Formula]) -> str:
+        literals = filter(None, map(as_literal, formulas))
+        return listing([f"{spell_atom(one.atom)} {'true' if one.positive else 'false'}" for one in literals])
+
+    clauses = []
+    for position, world in enumerate(question.worlds):
+        seen = listing([str(one) if as_literal(one) else f"({one})" for one in world.observed])
+        if position:
+            clauses.append(
+                f"had we {'further ' * (position > 1)}made {settings(world.forced)} in that same situation (a counterfactual)"
+            )
+        elif world.forced:
+            clauses.append(f"when we make {settings(world.forced)} (an intervention)")
+        if seen:
+            clauses.append(f"and then observed {seen}" if position else f"given that we observe {seen}")
+    return ", ".join([opening, *clauses]) + "?"
