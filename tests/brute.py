@@ -96,7 +96,7 @@ def fits(literals, state):
 
 
 def minimal_arguments(literals, forcing, possible):
-    """The minimal sets of literals under which every state of `forcing` is marked true, and some `possible` state fits."""
+    """The minimal sets of literals that only states marked true in `forcing` fit, and some `possible` state does."""
     found = []
     for choice in itertools.product(
         *([None, *group] for _, group in itertools.groupby(sorted(literals), lambda x: x.atom))

@@ -79,14 +79,14 @@ class Base:
 
         A file that is loaded again keeps the `coupling` and `mission_time` that it had, unless others are given.
         """
-        name = formats.stem(files[0]) if name is None and files else name or ""
+        chosen = name or (formats.stem(files[0]) if files else "")
         source = ", ".join(str(Path(file).expanduser().resolve()) for file in files)
-        earlier = self.database.reading(lambda transaction: models.find(transaction, name[:LONGEST_MODEL_NAME]))
+        earlier = self.database.reading(lambda transaction: models.find(transaction, chosen[:LONGEST_MODEL_NAME]))
         if earlier and earlier.source == source:
             coupling = coupling or earlier.properties.get("chosen_coupling")
             mission_time = earlier.properties.get("mission_time") if mission_time is None else mission_time
         parsed = formats.parse(files, coupling=coupling, mission_time=mission_time)
-        name = _model_name(name)
+        name = _model_name(chosen)
         content = _content(name, parsed).with_properties(chosen_coupling=coupling, mission_time=mission_time)
         model = self.store(name, content, source, replace=replace)
         if self.last_change == "updated" and content.kind == "clm":

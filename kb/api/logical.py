@@ -110,7 +110,7 @@ class Logical(Model):
         )
         if not account.complete:
             about["notes"] += (
-                f"Only its nearest {explanation.MOST_OBSERVED_CAUSES} observed causes are followed; kb trace finds its roots.",
+                f"Only its {explanation.MOST_OBSERVED_CAUSES} nearest causes are followed; kb trace finds its roots.",
             )
         answer = Explanations(
             **about,
@@ -148,8 +148,9 @@ class Logical(Model):
             f"What follows within {counted(steps, 'tick')}" + (f" that fits {query}" if query else ""), setting
         )
         asked = replace(setting.question, query=query)
-        drawn = dict(zip(("steps", "edges"), prediction.chains(setting, found), strict=True))
-        answer = Predictions(**about | {"question": str(asked)} | drawn, predictions=forecasts)
+        about["question"] = str(asked)
+        nodes, edges = prediction.chains(setting, found)
+        answer = Predictions(**about, predictions=forecasts, steps=nodes, edges=edges)
         return self._keep(answer, asked, {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold})
 
     def ground(

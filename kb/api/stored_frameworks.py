@@ -37,11 +37,11 @@ def extensions_in(database: Database, answer: Row, top: int | None, timeout: flo
     """The extensions of an answer's framework. Those of a cut one are not the model's, so they are not given."""
     stored = framework_in(database, answer)
     name = f"answer {answer['id']}"
-    notes = ("The model has changed since this answer was stored.",) if answer["stale"] else ()
+    notes = ["The model has changed since this answer was stored."] if answer["stale"] else []
     if not answer["complete"]:
         found = replace(extensions_of(name, Framework((), ()), top, timeout), extensions=(), complete=False)
-        notes += ("This framework is cut, so its extensions are not the model's. Ask again with a larger --top.",)
+        notes.append("This framework is cut, so its extensions are not the model's. Ask again with a larger --top.")
     else:
         concluding = None if answer["command"] == "load" else stored.concluding
         found = extensions_of(name, stored.framework, top, timeout, concluding, stored.texts)
-    return replace(found, model=answer["model"], question=answer["question"], notes=notes)
+    return replace(found, model=answer["model"], question=answer["question"], notes=tuple(notes))

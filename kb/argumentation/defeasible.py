@@ -16,17 +16,18 @@ from kb.argumentation.knowledge import Verdict, verdict
 from kb.budget import Budget
 from kb.errors import OverBudget
 from kb.inference.circuit import Wire
-from kb.inference.conflicts import minimal_conflict, refuse
+from kb.inference.conflicts import refuse
+from kb.inference.goals import Request
 from kb.inference.part import TooLarge
 from kb.inference.sat import Solver
-from kb.inference.survey import Request, survey
+from kb.inference.survey import survey
 from kb.logic.formula import Literal
 from kb.logic.model import CausalModel
 from kb.logic.question import Question, Statement
 
 LARGEST_FRAMEWORK = 1000
 # Unless a number of arguments is asked for, listing them must not keep the verdict waiting.
-_QUICK_NODES = 4096
+_QUICK_NODES = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +40,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class Debate:
-    """`complete` says that the arguments are the whole relevant framework. A count is None if it was past the budget."""
+    """`complete` says that the arguments are the whole relevant framework. A count past the budget is None."""
 
     query: Statement
     verdict: Verdict
@@ -122,8 +123,8 @@ def _relevant(
         except (TooLarge, OverBudget):
             return drafts, [*counts, None, None], False
         for conclusion, found in zip(sought, findings, strict=True):
-            counts.append(found.count)
-            complete &= len(found.best) == found.count
+            counts.append(found.total)
+            complete &= len(found.best) == found.total
             if roles[conclusion] == "other" and len(drafts) + len(found.best) > max(LARGEST_FRAMEWORK, 10 * (top or 0)):
                 return drafts, counts, False
             drafts += [([*map(case.premise, best.wires)], conclusion, roles[conclusion], None) for best in found.best]
@@ -135,9 +136,6 @@ def _relevant(
 
 def _premises_in(case: Case, state: State, goal: Wire, assumed: frozenset[Wire], budget: Budget) -> list[Literal]:
     """One argument for the goal among the assumptions that a witness keeps."""
-    solver = Solver(case.circuit, budget)
-    solver.require(case.circuit.all((case.evidence, goal ^ 1)))
-    kept = sorted(wire for wire in assumed if state[wire >> 1] != bool(wire & 1))
-    solver.possible(kept)
-    needed = minimal_conflict(solver.core(kept), solver.possible) if solver.possible() else []
-    return [case.premise(wire) for wire in needed]
+    doubter = Solver(case.circuit, budget)
+    doubter.require(case.circuit.all((case.evidence, goal ^ 1)))
+    return [*map(case.premise, doubter.needed(sorted(w for w in assumed if state[w >> 1] != bool(w & 1))))]

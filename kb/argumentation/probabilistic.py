@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,10 +12,13 @@ from kb.argumentation.case import Case, Draft
 from kb.argumentation.framework import FrameworkState
 from kb.budget import Budget
 from kb.errors import OverBudget
+from kb.inference.circuit import Wire
 from kb.inference.engine import Engine, prior
-from kb.inference.part import Number, TooLarge
+from kb.inference.goals import Request
+from kb.inference.part import Chance, Number, TooLarge
 from kb.inference.sat import Solver
-from kb.inference.survey import Findings, Request, Weighed, survey
+from kb.inference.scales import BEST, Findings, Weighed
+from kb.inference.survey import survey
 from kb.logic.formula import Literal, all_of
 from kb.logic.question import Question, Statement
 
@@ -34,15 +37,18 @@ class Scenario:
 
 @dataclass(frozen=True)
 class Reasons:
-    """`complete` says that no argument is left out, and `proven` that no argument left out is likelier than one kept."""
+    """`complete` says that no argument is left out, and `proven` that none left out is likelier than one kept.
+
+    A count is None where it was past the budget.
+    """
 
     query: Statement
     value: Number
     arguments: tuple[Argument, ...]
     complete: bool
     proven: bool
-    count_for: int
-    count_against: int
+    count_for: int | None
+    count_against: int | None
     likeliest_for: Scenario | None
     likeliest_against: Scenario | None
     framework_states: tuple[FrameworkState, ...]
@@ -62,14 +68,23 @@ def explain(
     names = case.circuit.names
     usable = case.usable(candidates, [Literal(name, sign) for name in names.values() for sign in (True, False)])
     chances = {node: prior(case.model, name, float) for node, name in names.items()}
-    try:
-        pro, con = survey(case.circuit, Request([goal, goal ^ 1], case.evidence, usable, chances, top), budget)
-    except TooLarge:
-        raise budget.out_of_memory() from None
-    complete = len(pro.best) == pro.count and len(con.best) == con.count
-    drafts = [*_drafts(case, pro, case.query, "for"), *_drafts(case, con, ~case.query, "against")]
+    request = Request([goal, goal ^ 1], case.evidence, usable, chances, top, optional=[goal ^ 1])
+    pro = con = Findings(None, [], False, None)
+    with suppress(TooLarge, OverBudget):
+        pro, con = survey(case.circuit, request, budget.share(0.7))
+    complete = len(pro.best) == pro.total and len(con.best) == con.total
     if engine.model.variables:
         engine, question = Engine(case.model), _forcing_each_value(case, question)
+    drafts: list[Draft] = []
+    sides: tuple[tuple[Findings, Statement, Role], ...] = ((pro, case.query, "for"), (con, ~case.query, "against"))
+    for findings, conclusion, role in sides:
+        ranked = [([*map(case.premise, best.wires)], _probability(best)) for best in findings.best]
+        if findings.total is None:
+            some = _some_arguments(case, case.twin.wire(conclusion), chances, 2 * (top or BEST), budget)
+            statements = [Statement(all_of(premise.formula for premise in premises)) for premises in some]
+            weights = [float(engine.probabilities(question, [statement], budget)[0]) for statement in statements]
+            ranked = sorted(zip(some, weights, strict=True), key=lambda pair: -pair[1])[: top or BEST]
+        drafts += [(premises, conclusion, role, weight) for premises, weight in ranked]
     drafts += _premise_arguments(case, engine, question, drafts, budget)
     arguments = case.arguments(drafts, from_observations=False)
     states: list[FrameworkState] = []
@@ -86,8 +101,8 @@ def explain(
         arguments=arguments,
         complete=complete,
         proven=pro.proven and con.proven,
-        count_for=pro.count,
-        count_against=con.count,
+        count_for=pro.total,
+        count_against=con.total,
         likeliest_for=scenario(pro.likeliest),
         likeliest_against=scenario(con.likeliest),
         framework_states=tuple(states),
@@ -98,8 +113,24 @@ def _probability(weighed: Weighed) -> float:
     return min(1.0, float(f"{math.exp(min(weighed.log_probability, 0)):.14g}"))
 
 
-def _drafts(case: Case, findings: Findings, conclusion: Statement, role: Role) -> list[Draft]:
-    return [([*map(case.premise, best.wires)], conclusion, role, _probability(best)) for best in findings.best]
+def _some_arguments(
+    case: Case, goal: Wire, chances: Mapping[int, Chance], most: int, budget: Budget
+) -> list[list[Literal]]:
+    """Arguments where there are too many to rank: likely states, each cut down from its unlikeliest literal."""
+    proposer, doubter = Solver(case.circuit, budget), Solver(case.circuit, budget)
+    proposer.require(case.circuit.all((goal, case.evidence)))
+    doubter.require(goal ^ 1)
+    leaves = [node for node in case.circuit.cone([goal]) if node in chances]
+    found: list[list[Literal]] = []
+    while len(found) < most:
+        proposer.prefer(2 * node + (chances[node][0] < 0.5) for node in leaves)
+        if not proposer.possible():
+            break
+        state = [2 * node + (not proposer.holds(2 * node)) for node in leaves]
+        premises = doubter.needed(sorted(state, key=lambda wire: -chances[wire >> 1][wire & 1]))
+        proposer.require(case.circuit.all(premises) ^ 1)
+        found.append([*map(case.premise, premises)])
+    return found
 
 
 def _forcing_each_value(case: Case, question: Question) -> Question:

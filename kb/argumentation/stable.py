@@ -29,8 +29,8 @@ class Stable:
         self._budget = budget
         self._fresh = len(numbers)
         attackers: list[list[int]] = [[number] for number in range(len(numbers) + 1)]
-        for attacker, target in framework.attacks:
-            attackers[numbers[target]].append(numbers[attacker])
+        for source, sink in framework.attacks:
+            attackers[numbers[sink]].append(numbers[source])
         self._solver = Glucose4(bootstrap_with=attackers[1:])
         known = [set(some[1:]) for some in attackers]
         add = self._solver.add_clause

@@ -64,7 +64,7 @@ def reach(inquiry: Inquiry) -> int:
 
 def search_all(inquiry: Inquiry, top: int) -> Search:
     """The search that accounts for every stated event."""
-    worlds = inquiry.worlds()
+    worlds = inquiry.worlds(whole_history=True)
     stated = worlds.setting.stated_facts()
     seeds = [*((event, 0) for event in stated), *worlds.nodes(worlds.setting.question.observations)]
     seeds = list(dict.fromkeys(seeds))
@@ -127,7 +127,7 @@ def _search_around(inquiry: Inquiry, focus: Node, radius: int, top: int) -> tupl
     ticks = [event.tick for event in setting.events.values()]
     first = max(setting.since, min(focus[0].tick - radius, *ticks))
     last = int(min(setting.until, setting.last_observed, focus[0].tick + radius))
-    worlds = replace(inquiry, window=Window(first, last)).worlds()
+    worlds = replace(inquiry, window=Window(first, last)).worlds(whole_history=True)
     root = worlds.node(*focus)
     seeds = dict.fromkeys([root, *worlds.nodes(worlds.setting.question.observations)])
     complete = _add_observed_causes(worlds, seeds, root)

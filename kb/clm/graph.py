@@ -81,16 +81,23 @@ def graph_of(
         for link in into[node]:
             for cause, positive in link.timed:
                 source = worlds.node(cause, world)
-                is_absence = not source[1] and worlds.value(source) is False and cause not in stated
-                if source not in values and not is_absence:
+                if source not in values and not _is_absence(worlds, source, stated):
                     values[source] = positive
                     pending.append(source)
     values = dict(sorted(values.items(), key=lambda item: (item[0][0].tick, item[0][1], item[0])))
     return Graph(values, into, [node for node, holds in values.items() if holds and worlds.value(node) is None])
 
 
+def _is_absence(worlds: Worlds, node: Node, stated: Collection[Event]) -> bool:
+    return not node[1] and worlds.value(node) is False and node[0] not in stated
+
+
 def ways_to_hypothesise(
-    worlds: Worlds, links: Mapping[Event, Sequence[Link]], variables: Collection[Node], roots: Sequence[Node]
+    worlds: Worlds,
+    links: Mapping[Event, Sequence[Link]],
+    variables: Collection[Node],
+    roots: Sequence[Node],
+    stated: Collection[Event],
 ) -> Demand:
     """Each set of values that would put an unobserved true event into the graph."""
     seen: set[tuple[Node, Option]] = set()
@@ -101,7 +108,7 @@ def ways_to_hypothesise(
             fits = all(cause in variables or bool(worlds.value(cause)) == positive for cause, positive in causes)
             if fits and link.rule.produces == holds and link.rule.coin:
                 more = needed | {cause for cause in causes if cause[0] in variables}
-                yield from ((cause, positive, more) for cause, positive in causes)
+                yield from ((c, positive, more) for c, positive in causes if not _is_absence(worlds, c, stated))
 
     pending: list[tuple[Node, bool, Option]] = []
     for node in roots:

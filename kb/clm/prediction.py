@@ -128,7 +128,8 @@ class _Run:
             self._reached.update([event])
 
     def prediction(self, event: Event, probability: float, exact: bool) -> Prediction:
-        chain, links = [event], []
+        chain = [event]
+        links: list[Link] = []
         while chain[-1] in self.best and len(links) <= len(self.best):
             _, link, cause = self.best[chain[-1]]
             links.append(link)

@@ -37,10 +37,15 @@ class Inquiry:
     def setting(self) -> Setting:
         return Setting(self.rules.model, self.facts, self.question, self.window)
 
-    def worlds(self, horizon: int | None = None) -> Worlds:
-        """The question's worlds, up to its own last event or to a later horizon."""
+    def worlds(self, horizon: int | None = None, *, whole_history: bool = False) -> Worlds:
+        """The question's worlds, up to its own last event or to a later horizon.
+
+        Where a hypothetical world is observed, a history has a value there for every event that the facts cover.
+        """
         setting = self.setting()
         ticks = [event.tick for event in setting.events.values()]
+        if whole_history and any(one.world for one in self.question.observations):
+            ticks.append(setting.last_observed)
         return Worlds(
             Grounder(self.rules, setting, self.budget), max([setting.start if horizon is None else horizon, *ticks])
         )

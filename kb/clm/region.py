@@ -81,11 +81,15 @@ class Region:
         fresh = [node for node in nodes if node not in self._surrounded]
         self._surrounded.update(fresh)
         self.variables.update((node, None) for node in fresh if value(node) is None)
-        unknown = [node[0] for node in fresh if (not node[1] and value(node) is None) or self._keeps_facts]
+        unknown = [node[0] for node in fresh if self._reaches_effects(node)]
         # An event's copies share its coins, so what is known of the actual one bears on the others.
         copied = [node[0] for node in fresh if node[1] and (node not in self.worlds.forced or self._keeps_facts)]
         copies = [self.worlds.node(event, world) for event, _ in fresh for world in range(self.history_worlds)]
         return [*self.effects_of(unknown), *((event, 0) for event in self._that_inform(copied)), *copies]
+
+    def _reaches_effects(self, node: Node) -> bool:
+        """A sum over a hypothetical event that nothing observes is 1, but a history must still give it a value."""
+        return self._keeps_facts or (self.worlds.value(node) is None and node[1] < max(1, self.history_worlds))
 
     @property
     def _keeps_facts(self) -> bool:

@@ -156,7 +156,11 @@ class Search:
             factors += ledger.entry(event, sorted(some), region.links[event], region.variables)
         unopened = (node for node in region.variables if node not in region.opened)
         factors += [((ledger.variable(node),), edge(node[0].predicate)) for node in unopened]
-        something = ways_to_hypothesise(worlds, region.links, region.variables, self.roots) if top > 1 else frozenset()
+        something = (
+            ways_to_hypothesise(worlds, region.links, region.variables, self.roots, self.stated)
+            if top > 1
+            else frozenset()
+        )
         ranked: list[tuple[History, Graph]] = []
 
         def next_demand(_: History) -> Demand:

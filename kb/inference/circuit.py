@@ -47,8 +47,8 @@ class Circuit:
     def leaf(self, name: str) -> Wire:
         wire = self._known.get(name)
         if wire is None:
+            self.names[len(self.inputs)] = name
             wire = self._add(name, ())
-            self.names[wire >> 1] = name
         return wire
 
     def table(self, key: Hashable, build: Callable[[], tuple[Sequence[Wire], NDArray[Any]]]) -> Wire:

@@ -15,6 +15,11 @@ from kb.logic.question import Statement
 
 def compile_formula(circuit: Circuit, formula: Formula, wires: Mapping[str, Wire]) -> Wire:
     """The wire of a formula, given one for each of its atoms."""
+    if type(formula) is Or:
+        inverted = [
+            (wires[o.name] if type(o) is Atom else compile_formula(circuit, o, wires)) ^ 1 for o in formula.operands
+        ]
+        return circuit.all(inverted) ^ 1
     if isinstance(formula, Atom):
         return wires[formula.name]
     if isinstance(formula, Not):
@@ -25,8 +30,6 @@ def compile_formula(circuit: Circuit, formula: Formula, wires: Mapping[str, Wire
     kind = type(formula)
     if kind is And:
         return circuit.all(inputs)
-    if kind is Or:
-        return circuit.any(inputs)
     if kind is Xor:
         return reduce(lambda right, left: circuit.xor(left, right), reversed(inputs))
     if kind is Implies:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import localcontext
 from functools import partial
+from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 from oxidd.bcdd import BCDDFunction, BCDDManager
@@ -22,7 +24,8 @@ Outcome = TypeVar("Outcome")
 
 # A node, its share of the tables and the cache, and its place in a `Flat`.
 BYTES_PER_NODE = 120
-_FEW_VARIABLES = 24
+FEW_NODES = 1 << 13
+_FEW_VARIABLES = 400
 _MOST_ON_A_THREAD = 1 << 19
 
 # Each manager starts a worker thread that we never use, and by default reserves a gigabyte of stack for it.
@@ -32,7 +35,7 @@ os.environ.setdefault("OXIDD_STACK_SIZE", str(8 << 20))
 def guarded(work: Callable[[], Outcome], variables: int, nodes: int, budget: Budget) -> Outcome:
     """Run work on diagrams wherever it can be stopped, unless it is too small to need stopping."""
     try:
-        if variables <= _FEW_VARIABLES:
+        if variables <= _FEW_VARIABLES and nodes <= FEW_NODES:
             return work()
         return (on_thread if nodes <= _MOST_ON_A_THREAD else in_process)(work, variables, budget)
     except MemoryError:
@@ -105,7 +108,7 @@ def flatten(roots: Iterable[Any], zero: Any, one: Any, budget: Budget) -> Flat:
         rows.append((function.node_var(), node, high_number, low_number))
         if not node & 65535:
             budget.check()
-    rows.sort(key=lambda row: row[0], reverse=True)
+    rows.sort(key=itemgetter(0), reverse=True)
     return Flat(rows, tops)
 
 
@@ -118,21 +121,22 @@ def weigh(flat: Flat, chances: Sequence[Chance], ends: Chance) -> list[Number]:
     return weights
 
 
-class DiagramEngine:
-    """Solves the parts of one question. Small ones share a manager, which takes longer to make than they to solve."""
+_kept = threading.local()
 
-    def __init__(self, budget: Budget) -> None:
-        self._budget = budget
-        self._small: BCDDManager | None = None
 
-    def solve(self, part: Part, order: Sequence[int], nodes: int) -> list[Chance]:
-        """Each target's probability given the evidence, using at most about so many nodes."""
-        shared = None
-        if len(order) <= _FEW_VARIABLES and nodes <= 4096:
-            shared = self._small = self._small or new_manager(nodes, _FEW_VARIABLES)
-            if shared.approx_num_inner_nodes() > nodes // 2:
-                shared.gc()
-        return guarded(partial(_solve, part, order, nodes, self._budget, shared), len(order), nodes, self._budget)
+def solve(part: Part, order: Sequence[int], nodes: int, budget: Budget) -> list[Chance]:
+    """Each target's probability given the evidence, using at most about so many nodes."""
+    manager = None
+    if len(order) <= _FEW_VARIABLES and nodes <= FEW_NODES:
+        # A manager takes longer to make than a small part to solve, so each thread keeps one.
+        if not hasattr(_kept, "manager"):
+            _kept.manager = new_manager(FEW_NODES * 5 // 4, _FEW_VARIABLES)
+        manager = _kept.manager
+    try:
+        return guarded(partial(_solve, part, order, nodes, budget, manager), len(order), nodes, budget)
+    finally:
+        if manager and manager.approx_num_inner_nodes() > FEW_NODES // 4:
+            manager.gc()
 
 
 def _solve(part: Part, order: Sequence[int], nodes: int, budget: Budget, manager: BCDDManager | None) -> list[Chance]:

@@ -6,6 +6,7 @@ eliminate is always the first axis.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -19,6 +20,8 @@ from kb.inference.part import Underflow
 Table = NDArray[Any]
 Scope = tuple[int, ...]
 Factor = tuple[Scope, Table]
+
+_TRACE = 1e-60
 
 
 class _Bucket(NamedTuple):
@@ -87,34 +90,52 @@ def _sum_out(table: Table) -> Table:
     return message
 
 
+def _sum_out_signed(table: Table) -> Table:
+    """Terms can cancel to 0 although each matters further down. A trace is left, so the second pass can divide by it."""
+    message: Table = np.add.reduce(table, 0)
+    return message if table.ndim == 1 else message + (message == 0) * _TRACE
+
+
 def marginals(
-    factors: Iterable[Factor], order: Sequence[int], sizes: Mapping[int, int], wanted: Collection[int], budget: Budget
-) -> dict[int, list[Any]]:
-    """The distribution of each wanted variable under the normalised product of the factors."""
+    factors: Iterable[Factor],
+    order: Sequence[int],
+    sizes: Mapping[int, int],
+    wanted: Collection[int],
+    budget: Budget,
+    *,
+    signed: bool = False,
+) -> tuple[dict[int, list[Any]], float]:
+    """For each wanted variable, the product of the factors summed over all the others.
+
+    Each result is right up to a scale of its own. With `signed` the factors may be negative, and nothing is
+    rescaled; the second result is then the smallest total of any connected piece.
+    """
     kept: dict[int, _Bucket] = {}
     needed = {at for at, variable in enumerate(order) if variable in wanted}
+    eliminate = _sum_out_signed if signed else _sum_out
     found = {}
+    totals = [1.0]
     try:
-        with np.errstate(under="raise", over="raise"):
-            for at, bucket in enumerate(_buckets(factors, order, sizes, _multiply, _sum_out, budget)):
+        with np.errstate(under="ignore" if signed else "raise", over="raise"):
+            for at, bucket in enumerate(_buckets(factors, order, sizes, _multiply, eliminate, budget)):
                 if at in needed:
                     kept[at] = bucket
                     needed.update(bucket.scope[1:2])
+                if signed and len(bucket.scope) == 1:
+                    totals.append(bucket.message)
             beliefs: dict[int, tuple[Scope, Table]] = {}
             while kept:
                 at, (scope, table, message) = kept.popitem()
                 if len(scope) > 1:
                     above, belief = beliefs[scope[1]]
                     table = _multiply(table, _onto(belief, above, scope) / (message + (message == 0)))
-                shares = np.add.reduce(table.reshape(len(table), -1), 1).tolist()
-                total = sum(shares)
-                beliefs[at] = scope, table if 1e-20 < total < 1e20 else table / total
-                found[order[at]] = [share / total for share in shares]
+                found[order[at]] = shares = np.add.reduce(table.reshape(len(table), -1), 1).tolist()
+                beliefs[at] = scope, table if signed or 1e-20 < sum(shares) < 1e20 else table / sum(shares)
                 if table.size > 4096 or not at & 255:
                     budget.check()
     except FloatingPointError:
         raise Underflow from None
-    return found
+    return found, min(totals)
 
 
 def _onto(table: Table, scope: Scope, kept: Scope) -> Table:
@@ -126,7 +147,7 @@ def _onto(table: Table, scope: Scope, kept: Scope) -> Table:
     for done, axis in enumerate(axes):
         shape = table.shape
         axis -= done
-        blocks = table.reshape(int(np.prod(shape[:axis])), shape[axis], -1)
+        blocks = table.reshape(math.prod(shape[:axis]), shape[axis], -1)
         table = sum((blocks[:, value] for value in range(1, shape[axis])), blocks[:, 0])
         table = table.reshape(shape[:axis] + shape[axis + 1 :])
     return table

@@ -16,7 +16,6 @@ from kb.inference import portfolio
 from kb.inference.circuit import Circuit, Wire
 from kb.inference.compiler import Twin
 from kb.inference.conflicts import refuse
-from kb.inference.diagrams import DiagramEngine
 from kb.inference.evidence import Impossible, Island, islands, propagate
 from kb.inference.modules import Gates, decompose
 from kb.inference.part import WIDE, Chance, Number, Part, TooLarge, Underflow, sound
@@ -132,7 +131,6 @@ class Evaluation:
         self._one = number(1)
         self._solved = solved
         self._budget = budget
-        self._diagrams = DiagramEngine(budget)
 
     def run(self, evidence: Sequence[Wire], targets: Sequence[Wire]) -> list[Number]:
         if evidence:
@@ -176,7 +174,7 @@ class Evaluation:
     def _chances(self, island: Island) -> list[Chance]:
         circuit = self._circuit
         if circuit.tables:
-            return portfolio.solve(self._with_tables(island), self._diagrams, self._budget)
+            return portfolio.solve(self._with_tables(island), self._budget)
         if not island.evidence and all(wire >> 1 in self._solved for wire in island.targets):
             return [self._solved[wire >> 1][:: -1 if wire & 1 else 1] for wire in island.targets]
         modules, top = decompose(circuit, [*island.evidence, *island.targets])
@@ -196,7 +194,7 @@ class Evaluation:
     def _solve(self, gates: Gates, chances: Mapping[int, Chance], island: Island) -> list[Chance]:
         nodes = {wire >> 1 for wires in (*island, *gates.values()) for wire in wires}
         part = Part(gates, {node: chances[node] for node in nodes - gates.keys()}, *island, self._one)
-        return portfolio.solve(part, self._diagrams, self._budget)
+        return portfolio.solve(part, self._budget)
 
     def _with_tables(self, island: Island) -> Part:
         circuit = self._circuit

@@ -16,11 +16,14 @@ from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.diagrams import Flat, flatten
 from kb.inference.modules import Gates
-from kb.inference.part import TooLarge
+
+
+class Uncounted(Exception):
+    """A family took more steps than it was allowed."""
 
 
 class Family(NamedTuple):
-    """Sets of wires, as a flat diagram with one root. Its variable 2i is the leaf `order[i]`, and 2i + 1 its negation."""
+    """Sets of wires, as a flat diagram. Its variable 2i is the leaf `order[i]`, and 2i + 1 that leaf's negation."""
 
     flat: Flat
     order: Sequence[int]
@@ -57,11 +60,15 @@ class Primes:
         self._sets.add_vars(variables)
         self._singles = [self._sets.singleton(variable) for variable in range(variables)]
         self._ends = {diagrams.false(): self._sets.empty(), diagrams.true(): self._sets.base()}
-        self._most = nodes
         self._budget = budget
 
     def of(
-        self, function: BCDDFunction, order: Sequence[int], usable: Collection[Wire], signs: Collection[Wire]
+        self,
+        function: BCDDFunction,
+        order: Sequence[int],
+        usable: Collection[Wire],
+        signs: Collection[Wire],
+        most: float,
     ) -> ZBDDFunction:
         """The prime implicants that hold only usable wires. `signs` are the wires that are `helpful` to the function.
 
@@ -86,8 +93,8 @@ class Primes:
                 known[whole] = result
                 if not len(known) & 4095:
                     self._budget.check()
-                    if len(known) > self._most:
-                        raise TooLarge
+                    if len(known) > most:
+                        raise Uncounted
             elif item not in known:
                 variable = item.node_var()
                 high, low = item.cofactors()

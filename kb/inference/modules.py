@@ -125,7 +125,7 @@ def _search(gates: Gates, roots: Sequence[Wire]) -> tuple[list[int], set[int], d
 
 
 def _gather(gates: Gates, independent: set[int], readers: dict[Wire, list[int]]) -> dict[int, tuple[int, list[Wire]]]:
-    """Put independent inputs with the same readers under one new gate. Gives each new gate's first reader and inputs."""
+    """Put independent inputs with the same readers under a new gate, and give each one's first reader and inputs."""
     groups: dict[tuple[int, ...], list[Wire]] = {}
     for wire, nodes in readers.items():
         if nodes[0] and wire ^ 1 not in readers and (wire >> 1 not in gates or wire >> 1 in independent):

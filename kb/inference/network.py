@@ -2,6 +2,10 @@
 
 A wide gate becomes a chain of narrow ones, so a thousand causes cost a thousand terms. A leaf that one gate alone
 reads is folded into that gate's table. A Boolean variable has true at index 0, as a wire has.
+
+A *signed* network instead writes "not all inputs" as "anything, minus all inputs" (Díez and Galán, 2003). A gate's
+inputs are then tied only through one variable and in no order, which can make the tables a million times smaller.
+But subtraction blurs a small result, so such a result is thrown away.
 """
 
 from __future__ import annotations
@@ -21,6 +25,10 @@ from kb.inference.part import Chance, Number, Part, sound
 from kb.inference.triangulation import Plan, plan
 
 _WIDEST_GATE = 3
+# The error of a signed sum is about 1e-16, so a result above this keeps ten digits.
+_SMALLEST_SIGNED_RESULT = 1e-6
+# By an input's sign: its part in the term "all inputs" and in the term "anything".
+_IN_TERMS = (np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([[0.0, 1.0], [1.0, 1.0]]))
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -34,8 +42,10 @@ def _gate_table(signs: tuple[int, ...], true: Number, false: Number) -> Table:
 
 
 class Network:
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: Part, *, signed: bool = False) -> None:
         self._part = part
+        self._may_subtract = signed
+        self._subtracts = False
         self.sizes: dict[int, int] = {}
         self._factors: list[Factor] = []
         self._observed: dict[int, int] = {}
@@ -80,6 +90,13 @@ class Network:
             elif shared.setdefault(wire >> 1, wire & 1) != wire & 1:
                 true, false = 0 * self._part.one, self._part.one
         links = list(shared.items())[::-1]
+        if self._may_subtract and len(links) > 2:
+            for variable, sign in links:
+                self._add((variable, self._spare), _IN_TERMS[sign])
+            self._add((self._spare, node), np.array([[true, -true], [0.0, 1.0]]))
+            self._spare -= 1
+            self._subtracts = True
+            return
         while len(links) > _WIDEST_GATE:
             (first, first_sign), (second, second_sign) = links.pop(), links.pop()
             table = _gate_table((first_sign, second_sign), self._part.one, 0 * self._part.one)
@@ -118,18 +135,26 @@ class Network:
         cells = 3 * self.best.largest + (1.5 * self.best.cells if len(self._wanted) > 1 else 0)
         return cells * (8 if isinstance(self._part.one, float) else 120)
 
-    def solve(self, budget: Budget) -> list[Chance]:
+    def solve(self, budget: Budget) -> list[Chance | None]:
+        """Each target's chance, or None where subtraction has blurred it."""
         assert self.best
         part = self._part
-        found = marginals(self._factors, self.best.order, self.sizes, self._wanted, budget)
-        chances = []
+        found, total = marginals(
+            self._factors, self.best.order, self.sizes, self._wanted, budget, signed=self._subtracts
+        )
+        chances: list[Chance | None] = []
         for wire in part.targets:
             variable, position = part.values.get(wire >> 1) or (wire >> 1, 0)
             if variable in self._observed:
                 true = part.one * (self._observed[variable] == position)
-                chance = (true, part.one - true)
+                false = part.one - true
             else:
                 shares = found[variable]
-                chance = (shares[position], sum(shares[:position]) + sum(shares[position + 1 :], 0 * part.one))
-            chances.append(chance[::-1] if wire & 1 else chance)
+                true, false = shares[position], sum(shares[:position]) + sum(shares[position + 1 :], 0 * part.one)
+            if wire & 1:
+                true, false = false, true
+            if self._subtracts and min(total, true, false if part.both_ways else 1) < _SMALLEST_SIGNED_RESULT:
+                chances.append(None)
+            else:
+                chances.append((true / (true + false), max(false, 0 * part.one) / (true + false)))
         return chances

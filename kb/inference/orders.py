@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 
+from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.modules import Gates
+from kb.inference.triangulation import plan
 
 Order = Callable[[Gates, Sequence[Wire]], list[int]]
 
+_WIDEST_DECOMPOSITION = 1e18
 _MOST_WEIGHINGS = 4_000_000
 
 
@@ -29,7 +33,7 @@ def _depth_first(gates: Gates, roots: Sequence[Wire], rank: Callable[[Wire], flo
 
 
 def shared_first(gates: Gates, roots: Sequence[Wire]) -> list[int]:
-    """Depth first: a gate's subtrees, and then its leaves from the most read. A leaf of its own goes on top."""
+    """Depth first: a gate's subtrees, and then its leaves from the most read."""
     readers = Counter([wire >> 1 for inputs in gates.values() for wire in inputs])
     return _depth_first(gates, roots, lambda w: -1e9 if w >> 1 in gates else -readers[w >> 1])
 
@@ -94,4 +98,33 @@ def heaviest_first(gates: Gates, roots: Sequence[Wire]) -> list[int]:
     return placed
 
 
-ORDERS: tuple[Order, ...] = (heaviest_first, shared_first, by_level, small_first, large_first)
+def by_separators(gates: Gates, roots: Sequence[Wire]) -> list[int]:
+    """Down a tree decomposition: the leaves that split the circuit first, and then each piece that they leave."""
+    edges = [(node, wire >> 1) for node, inputs in gates.items() for wire in inputs]
+    nodes = dict.fromkeys([*(wire >> 1 for wire in roots), *(node for edge in edges for node in edge)], 2)
+    found = plan(edges, nodes, _WIDEST_DECOMPOSITION, Budget.start(math.inf))
+    if found is None:
+        return heaviest_first(gates, roots)
+    position = {node: at for at, node in enumerate(found.order)}
+    later: list[set[int]] = [set() for _ in found.order]
+    for ends in edges:
+        first, second = sorted(position[node] for node in ends)
+        later[first].add(second)
+    size, tops = [1] * len(later), []
+    below: list[list[int]] = [[] for _ in later]
+    for at, neighbours in enumerate(later):
+        if neighbours:
+            parent = min(neighbours)
+            later[parent] |= neighbours - {parent}
+            size[parent] += size[at]
+        (below[min(neighbours)] if neighbours else tops).append(at)
+    leaves = []
+    while tops:
+        at = tops.pop()
+        tops += sorted(below[at], key=size.__getitem__)
+        if found.order[at] not in gates:
+            leaves.append(found.order[at])
+    return leaves
+
+
+ORDERS: tuple[Order, ...] = (by_separators, shared_first, heaviest_first, large_first, by_level, small_first)

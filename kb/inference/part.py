@@ -54,3 +54,8 @@ class Part:
     one: Number = 1.0
     tables: Mapping[int, tuple[Sequence[int], Any]] = field(default_factory=dict)
     values: Mapping[int, tuple[int, int]] = field(default_factory=dict)
+
+    @property
+    def both_ways(self) -> bool:
+        """Whether a target's chance of failing must keep its digits too, as a module's must."""
+        return not self.evidence and len(self.targets) == 1

@@ -8,10 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kb.budget import Budget
-from kb.inference.diagrams import BYTES_PER_NODE, DiagramEngine
+from kb.inference import diagrams
+from kb.inference.diagrams import BYTES_PER_NODE, FEW_NODES
 from kb.inference.orders import ORDERS, Order, shared_first, small_first
 from kb.inference.part import Chance, Part, TooLarge
 
@@ -20,56 +22,85 @@ if TYPE_CHECKING:
 
 # Table cells that elimination gets through in the time of one diagram node, and of planning one variable.
 _CELLS_PER_NODE = 60
-_CELLS_PER_PLANNED_VARIABLE = 12_000
+_CELLS_PER_PLANNED_VARIABLE = 25_000
 _MOST_CELLS = 1e11
+# How much a better order can be hoped to save.
+_WITHIN_REACH = 100
+_MANY_TARGETS = 20
 _LONG = 2000
 
 
 def rounds(size: int, budget: Budget) -> Iterator[tuple[int, tuple[Order, ...]]]:
     """Growing limits on nodes, each with the orders to try, for a circuit of so many gates and leaves."""
-    most = max(4096, budget.memory // BYTES_PER_NODE)
-    nodes = min(most, max(4096, 20 * size))
+    most = max(FEW_NODES, budget.memory // BYTES_PER_NODE)
+    nodes = min(most, max(FEW_NODES, 12 * size))
     yield nodes, (shared_first if size < _LONG else small_first,)
-    nodes = min(most, max(1 << 16, 4 * nodes))
+    nodes = min(most, 8 * nodes)
     yield nodes, ORDERS[:1]
-    while nodes < most:
+    nodes = min(most, 8 * nodes)
+    yield nodes, ORDERS[:4]
+    while True:
         nodes = min(most, 8 * nodes)
         yield nodes, ORDERS
+        if nodes == most:
+            return
 
 
-def solve(part: Part, diagrams: DiagramEngine, budget: Budget) -> list[Chance]:
+def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chance]:
     """Each target's probability given the evidence. Raises TooLarge if nothing fits in memory."""
-    network: Network | None = None
+    elimination = _Elimination(part, budget, may_subtract)
     orders: dict[Order, list[int]] = {}
     size = len(part.gates) + len(part.leaves)
+    # A diagram pays again for each gate that is asked about, and elimination does not.
+    asked = sum(wire >> 1 in part.gates for wire in part.targets) if part.evidence else 1
     for nodes, turns in rounds(size, budget):
-        for order in turns:
-            if orders or part.tables:
-                network = network or _network(part)
-                if _is_cheap(network, nodes * _CELLS_PER_NODE, budget):
-                    return network.solve(budget)
-            if not part.tables:
-                if order not in orders:
-                    orders[order] = order(part.gates, [*part.evidence, *part.targets])
-                with suppress(TooLarge):
-                    return diagrams.solve(part, orders[order], nodes)
-    network = network or _network(part)
-    if _is_cheap(network, _MOST_CELLS, budget):
-        return network.solve(budget)
-    raise TooLarge
+        is_due = orders or part.tables or size >= _LONG or asked > _MANY_TARGETS
+        cells = nodes * _CELLS_PER_NODE * len(turns) * max(1, asked / 2)
+        if is_due and (found := elimination.within(cells)) is not None:
+            return found
+        for order in () if part.tables else turns:
+            if order not in orders:
+                orders[order] = order(part.gates, [*part.evidence, *part.targets])
+            with suppress(TooLarge):
+                return diagrams.solve(part, orders[order], nodes, budget)
+    if (found := elimination.within(_MOST_CELLS)) is None:
+        raise TooLarge
+    return found
 
 
-def _network(part: Part) -> Network:
-    # Small questions are answered before numpy could be imported.
-    from kb.inference.network import Network
+class _Elimination:
+    """A part's networks, made when first needed: small questions are answered before numpy could be imported."""
 
-    return Network(part)
+    def __init__(self, part: Part, budget: Budget, may_subtract: bool) -> None:
+        self._part, self._budget = part, budget
+        self._networks: dict[bool, Network] = {}
+        # Much evidence is unlikely, and a signed network can only weigh what is likely. Among many targets some are
+        # unlikely too, so for them it is the second choice.
+        signed = may_subtract and len(part.evidence) <= 4 and not part.tables and isinstance(part.one, float)
+        self._kinds = (False,) if not signed else (True,) if len(part.targets) == 1 else (False, True)
 
+    def within(self, cells: float) -> list[Chance] | None:
+        """The answer, if some network has an order that needs no more cells than this."""
+        from kb.inference.network import Network
 
-def _is_cheap(network: Network, cells: float, budget: Budget) -> bool:
-    """Whether some order fits, looking for a better one while that costs much less than using the best so far."""
-    planning = _CELLS_PER_PLANNED_VARIABLE * (1 + len(network.sizes))
-    while not network.attempts or network.attempts * planning < min(cells, network.cells, 3e9):
-        network.improve(_MOST_CELLS, budget)
-        budget.check()
-    return network.cells <= max(cells, planning) and network.memory() <= budget.memory
+        part = self._part
+        for signed in self._kinds:
+            if signed not in self._networks:
+                self._networks[signed] = Network(part, signed=signed)
+            if self._fits(self._networks[signed], cells):
+                found = self._networks[signed].solve(self._budget)
+                blurred = [wire for wire, chance in zip(part.targets, found, strict=True) if chance is None]
+                again = iter(solve(replace(part, targets=blurred), self._budget, may_subtract=False) if blurred else ())
+                return [chance or next(again) for chance in found]
+        return None
+
+    def _fits(self, network: Network, cells: float) -> bool:
+        """It looks for a better order for as long as that is cheap beside using the best so far."""
+        budget, planning = self._budget, _CELLS_PER_PLANNED_VARIABLE * (1 + len(network.sizes))
+        cells = max(cells, planning)
+        if not network.best:
+            network.improve(cells * _WITHIN_REACH, budget)
+        while network.cells < cells * _WITHIN_REACH and network.attempts * planning < min(cells, network.cells, 3e9):
+            network.improve(network.cells, budget)
+            budget.check()
+        return network.cells <= cells and network.memory() <= budget.memory

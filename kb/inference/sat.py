@@ -9,6 +9,7 @@ from pysat.solvers import Glucose4
 
 from kb.budget import Budget
 from kb.inference.circuit import Circuit, Wire
+from kb.inference.conflicts import minimal_conflict
 
 # The solver returns after so many conflicts, which lets the clock and Ctrl-C be heard.
 _CONFLICTS_PER_CALL = 5000
@@ -70,7 +71,6 @@ class Solver:
         variable = self._variables.get(wire >> 1, 0)
         return (0 < variable <= len(self._model) and self._model[variable - 1] > 0) != bool(wire & 1)
 
-    def core(self, wires: Sequence[Wire]) -> list[Wire]:
-        """Those of the wires that the last failure relied on."""
-        used = set(self._solver.get_core() or ())
-        return [wire for wire in wires if self._literal(wire) in used]
+    def needed(self, wires: Sequence[Wire]) -> list[Wire]:
+        """A minimal impossible subset of wires that are impossible together, which keeps the earlier ones if it can."""
+        return minimal_conflict(wires, self.possible) if self.possible() else []

@@ -1,61 +1,25 @@
-"""For each of some goals: how many minimal sets of literals force it, the best of them, and its likeliest state.
-
-Only sets that are consistent with the evidence count. A prime implicant of the goal is inconsistent exactly when it
-is also one of "the goal and not the evidence", so the filter is a difference of two families.
-"""
+"""For each of some goals: how many minimal sets of literals force it, the best of them, and its likeliest state."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from decimal import localcontext
 from functools import partial
-from typing import NamedTuple
-
-from oxidd.bcdd import BCDDFunction
 
 from kb.budget import Budget
 from kb.inference.circuit import Circuit, Wire
-from kb.inference.diagrams import Flat, build, flatten, guarded, new_manager, weigh
+from kb.inference.diagrams import BYTES_PER_NODE, FEW_NODES, guarded
 from kb.inference.engine import without_underflow
-from kb.inference.implicants import Family, Primes, helpful
-from kb.inference.modules import Decomposition, Gates, decompose
-from kb.inference.orders import Order
-from kb.inference.part import WIDE, Chance, Number, TooLarge, logarithm, sound
+from kb.inference.goals import TOP, GoalDiagrams, Orders, Request
+from kb.inference.implicants import Family, Primes, Uncounted
+from kb.inference.modules import Decomposition, decompose
+from kb.inference.part import WIDE, TooLarge
 from kb.inference.portfolio import rounds
-from kb.inference.ranking import Likelihood, Weighted, best_implicants
+from kb.inference.scales import Findings, Scales
 
-# Where no number is asked for, a goal with few implicants has them all listed, and any other the best.
-FEW = 100
-BEST = 20
-_PROVING_SECONDS = 0.5
-
-
-class Weighed(NamedTuple):
-    """Leaves' wires, and the logarithm of their probability given the evidence."""
-
-    wires: list[Wire]
-    log_probability: float
-
-
-class Findings(NamedTuple):
-    count: int
-    best: list[Weighed]
-    proven: bool
-    likeliest: Weighed | None
-
-
-@dataclass(frozen=True)
-class Request:
-    """Without `chances`, shorter implicants rank first and no state is sought."""
-
-    goals: Sequence[Wire]
-    evidence: Wire
-    usable: frozenset[Wire]
-    chances: Mapping[int, Chance] | None
-    top: int | None
+_IMPLICANT_ROOM = 8
+_OPTIONAL_STEPS_PER_SECOND = 4000
 
 
 def survey(circuit: Circuit, request: Request, budget: Budget, most_nodes: float = math.inf) -> list[Findings]:
@@ -63,193 +27,64 @@ def survey(circuit: Circuit, request: Request, budget: Budget, most_nodes: float
     roots = [*request.goals, request.evidence]
     pieces = decompose(circuit, roots)
     size = len(circuit.cone(roots))
-    for nodes, orders in rounds(size, budget):
-        for order in orders:
+    most = min(budget.memory // BYTES_PER_NODE // 2, _IMPLICANT_ROOM * most_nodes)
+    orders, nodes = _best_orders(pieces, request, size, budget, most_nodes)
+    while True:
+        nodes = int(min(most, max(FEW_NODES, _IMPLICANT_ROOM * nodes)))
+        try:
+            return guarded(partial(_attempt, pieces, request, orders, nodes, budget), size, nodes, budget)
+        except TooLarge:
+            if nodes >= most:
+                raise
+
+
+def _best_orders(
+    pieces: Decomposition, request: Request, size: int, budget: Budget, most_nodes: float
+) -> tuple[Orders, int]:
+    """The orders that give the smallest diagrams, and how many nodes building those takes.
+
+    Implicants cost far more than the diagram that they come from, so it pays to compare several orders first.
+    """
+    roots = [root for root in (*request.goals, request.evidence) if root > 1]
+    for nodes, turns in rounds(size, budget):
+        built = []
+        for order in turns:
+            orders = {
+                node: order(gates, [2 * node]) if len(gates) > 1 else list(dict.fromkeys(w >> 1 for w in gates[node]))
+                for node, gates in pieces.modules.items()
+            }
+            orders[TOP] = order(pieces.top, roots)
             with suppress(TooLarge):
-                return guarded(partial(_attempt, pieces, request, order, 4 * nodes, budget), size, nodes, budget)
+                built.append(
+                    (*guarded(partial(_sizes, pieces, request, orders, nodes, budget), size, nodes, budget), orders)
+                )
+        if built:
+            _, used, orders = min(built, key=lambda found: found[0])
+            return orders, used
         if nodes >= most_nodes:
             break
     raise TooLarge
 
 
-def _attempt(pieces: Decomposition, request: Request, order: Order, nodes: int, budget: Budget) -> list[Findings]:
-    diagrams = _Diagrams(pieces, request, order, nodes, budget)
-    families = [diagrams.family(goal) for goal in request.goals]
-    inner = diagrams.inner_families(families)
+def _sizes(pieces: Decomposition, request: Request, orders: Orders, nodes: int, budget: Budget) -> tuple[int, int]:
+    diagrams = GoalDiagrams(pieces, request, orders, nodes, budget)
+    functions = (*diagrams.modules.values(), *diagrams.goals.values(), diagrams.evidence)
+    return sum(function.node_count() for function in functions), diagrams.manager.num_inner_nodes()
+
+
+def _attempt(pieces: Decomposition, request: Request, orders: Orders, nodes: int, budget: Budget) -> list[Findings]:
+    diagrams = GoalDiagrams(pieces, request, orders, nodes, budget)
+    primes = Primes(diagrams.manager, nodes, budget)
+    inner: dict[Wire, Family] = {}
+    families: list[Family | None] = []
+    for goal in request.goals:
+        steps = _OPTIONAL_STEPS_PER_SECOND * budget.seconds if goal in request.optional else math.inf
+        try:
+            family = diagrams.family(primes, goal, steps)
+            inner |= diagrams.inner_families(primes, family, inner, steps)
+            families.append(family)
+        except Uncounted:
+            families.append(None)
+    in_order = {wire: inner[wire] for node in pieces.modules for wire in (2 * node, 2 * node + 1) if wire in inner}
     with localcontext(WIDE):
-        return without_underflow(lambda number: _Scales(diagrams, inner, number).findings(families))
-
-
-class _Diagrams:
-    """The diagram of every module, goal and of the evidence. Modules share no leaf, so they reuse the variables."""
-
-    def __init__(self, pieces: Decomposition, request: Request, order: Order, nodes: int, budget: Budget) -> None:
-        self.request, self.budget, self._pieces = request, budget, pieces
-        roots = [*request.goals, request.evidence]
-        self.orders = {
-            node: order(gates, [2 * node]) if len(gates) > 1 else list(dict.fromkeys(wire >> 1 for wire in gates[node]))
-            for node, gates in pieces.modules.items()
-        }
-        self.top_order = order(pieces.top, [root for root in roots if root > 1])
-        self._manager = new_manager(nodes, max(map(len, [self.top_order, *self.orders.values()])))
-        self._primes = Primes(self._manager, nodes, budget)
-        self._constants: dict[int, BCDDFunction] = {}
-        self.modules: dict[int, BCDDFunction] = {}
-        for node, gates in pieces.modules.items():
-            [self.modules[node]] = self._build(gates, self.orders[node], [2 * node])
-            if self.modules[node].node_var() is None:
-                self._constants[node] = self.modules[node]
-        *goals, self.evidence = self._build(pieces.top, self.top_order, roots)
-        self.goals = dict(zip(request.goals, goals, strict=True))
-        self._usable = request.usable | {2 * node + sign for node in pieces.modules for sign in (0, 1)}
-
-    def _build(self, gates: Gates, order: list[int], roots: list[Wire]) -> list[BCDDFunction]:
-        return build(self._manager, gates, order, roots, self.budget, self._constants)
-
-    def flat(self, function: BCDDFunction) -> Flat:
-        return flatten([function], self._manager.false(), self._manager.true(), self.budget)
-
-    def family(self, goal: Wire) -> Family:
-        function, order, gates = self.goals[goal], self.top_order, self._pieces.top
-        if not (function & self.evidence).satisfiable():
-            function = self._manager.false()
-        signs = helpful(gates, [goal])
-        sets = self._primes.of(function, order, self._usable, signs)
-        unseen = function & ~self.evidence
-        if unseen.satisfiable():
-            sets -= self._primes.of(
-                unseen, order, self._usable & signs, helpful(gates, [goal, self.request.evidence ^ 1])
-            )
-        return self._primes.family(sets, order)
-
-    def inner_families(self, families: list[Family]) -> dict[Wire, Family]:
-        """The family of each module's wire that the given families need, inner modules first."""
-        needed = set().union(*(family.wires() for family in families))
-        found = {}
-        for node, gates in reversed(self._pieces.modules.items()):
-            for wire in needed.intersection((2 * node, 2 * node + 1)):
-                function = ~self.modules[node] if wire & 1 else self.modules[node]
-                sets = self._primes.of(function, self.orders[node], self._usable, helpful(gates, [wire]))
-                found[wire] = self._primes.family(sets, self.orders[node])
-                needed |= found[wire].wires()
-        return dict(reversed(found.items()))
-
-
-class _Scales:
-    """Weighs the diagrams in one kind of number."""
-
-    def __init__(self, diagrams: _Diagrams, inner: dict[Wire, Family], number: type) -> None:
-        self._diagrams, self._request = diagrams, diagrams.request
-        self._ends = (number(0), number(1))
-        self._chances = {node: (number(p), number(q)) for node, (p, q) in (self._request.chances or {}).items()}
-        self._logs = {2 * node + sign: logarithm(c[sign]) for node, c in self._chances.items() for sign in (0, 1)}
-        self._weights = dict.fromkeys(self._request.usable, -1.0) | self._logs
-        self._counts: dict[Wire, int] = {}
-        self._inner: dict[Wire, Weighted] = {}
-        for wire, family in inner.items():
-            self._counts[wire] = family.count(self._counts)
-            self._inner[wire] = weighted = Weighted(family, self._weights)
-            self._weights[wire] = weighted.best[weighted.root]
-        self._states: dict[Wire, list[Wire]] = {}
-        if self._request.chances is not None:
-            self._weigh_modules()
-            self._seen = diagrams.flat(diagrams.evidence)
-            self._top = [self._chances[node] for node in diagrams.top_order]
-            self._log_evidence = logarithm(sound(weigh(self._seen, self._top, self._ends)[self._seen.roots[0]]))
-
-    def _weigh_modules(self) -> None:
-        """Each module's chance, and for each of its wires the likeliest state beneath it."""
-        for node, function in self._diagrams.modules.items():
-            flat, order = self._diagrams.flat(function), self._diagrams.orders[node]
-            root, below = flat.roots[0], [self._chances[leaf] for leaf in order]
-            self._chances[node] = (
-                sound(weigh(flat, below, self._ends)[root], root != 0),
-                sound(weigh(flat, below, self._ends[::-1])[root], root != 1),
-            )
-            for sign in (0, 1):
-                self._states[2 * node + sign], self._logs[2 * node + sign] = self._best_path(flat, order, 1 - sign)
-
-    def _best_path(self, flat: Flat, order: Sequence[int], end: int) -> Weighed:
-        """The likeliest values of the leaves that lead to one end. A leaf that the path skips takes its own best."""
-        logs = self._logs
-        chosen = [2 * node + (logs[2 * node] < logs[2 * node + 1]) for node in order]
-        costs = [(logs[best] - logs[best & ~1], logs[best] - logs[best | 1]) for best in chosen]
-        cost = [math.inf] * (2 + len(flat.rows))
-        cost[end] = 0.0
-        for variable, node, high, low in flat.rows:
-            true, false = costs[variable]
-            true += cost[high]
-            false += cost[low]
-            cost[node] = true if true < false else false
-        at = flat.roots[0]
-        if cost[at] == math.inf:
-            return Weighed([], -math.inf)
-        for variable, node, high, low in reversed(flat.rows):
-            if node == at:
-                sign = int(costs[variable][0] + cost[high] >= costs[variable][1] + cost[low])
-                chosen[variable], at = 2 * order[variable] + sign, low if sign else high
-        return Weighed(chosen, sum(logs[wire] for wire in chosen))
-
-    def _likeliest(self, goal: Wire) -> Weighed | None:
-        diagrams = self._diagrams
-        function = diagrams.goals[goal] & diagrams.evidence
-        flat = self._seen if function == diagrams.evidence else diagrams.flat(function)
-        wires, weight = self._best_path(flat, diagrams.top_order, 1)
-        for wire in wires:
-            wires += self._states.get(wire, ())
-        leaves = sorted(wire for wire in wires if wire not in self._states)
-        if weight == -math.inf or not all(self._chances[wire >> 1][wire & 1] for wire in leaves):
-            return None
-        return Weighed(leaves, weight - self._log_evidence)
-
-    def findings(self, families: list[Family]) -> list[Findings]:
-        found = []
-        for goal, family in zip(self._request.goals, families, strict=True):
-            count = family.count(self._counts)
-            wanted = self._request.top or (count if count <= FEW else BEST)
-            weighing = self._request.chances is not None
-            bonus, likelihood, given = self._evidence_for(goal, family) if weighing and count else ({}, None, 0.0)
-            weights = self._weights | {wire: self._weights[wire] + bonus[wire] for wire in bonus.keys() & self._weights}
-            budget = self._diagrams.budget
-            patience = budget.share(0.3, max(_PROVING_SECONDS, (budget.seconds - 60) / 3))
-            best, proven = best_implicants(Weighted(family, weights), self._inner, wanted, likelihood, patience)
-            ranked = [Weighed(wires, weight - given) for weight, wires in best]
-            found.append(
-                Findings(count, ranked, proven or count <= wanted, self._likeliest(goal) if weighing else None)
-            )
-        return found
-
-    def _evidence_for(self, goal: Wire, family: Family) -> tuple[dict[Wire, float], Likelihood | None, float]:
-        """What the evidence does to the ranking: a bonus for some wires, a likelihood, and the logarithm to divide by.
-
-        A wire that the evidence makes certain costs nothing, and leaves the likelihood.
-        """
-        diagrams, seen, order = self._diagrams, self._seen, self._diagrams.top_order
-        if not (diagrams.goals[goal] & ~diagrams.evidence).satisfiable():
-            return {}, None, self._log_evidence
-        level = {node: at for at, node in enumerate(order)}
-        usable = family.wires()
-        chances, bonus = list(self._top), {}
-        for wire in usable:
-            literal = diagrams.evidence.manager.var(level[wire >> 1])
-            if diagrams.evidence.imp(~literal if wire & 1 else literal).valid():
-                chances[level[wire >> 1]] = self._ends if wire & 1 else self._ends[::-1]
-                bonus[wire] = -logarithm(self._chances[wire >> 1][wire & 1])
-        choosable = [(2 * node in usable, 2 * node + 1 in usable) for node in order]
-
-        def likelihood(chosen: list[Wire], undecided: int) -> float:
-            diagrams.budget.check()
-            current = list(chances)
-            for wire in chosen:
-                current[level[wire >> 1]] = self._ends if wire & 1 else self._ends[::-1]
-            bound: list[Number] = [*self._ends, *[None] * len(seen.rows)]
-            for variable, node, high, low in seen.rows:
-                true, false = current[variable]
-                value = true * bound[high] + false * bound[low]
-                if variable >= undecided:
-                    true, false = choosable[variable]
-                    value = max(value, true * bound[high], false * bound[low])
-                bound[node] = value
-            return logarithm(bound[seen.roots[0]])
-
-        return bonus, likelihood, likelihood([], len(order))
+        return without_underflow(lambda number: Scales(diagrams, in_order, number).findings(families))

@@ -6,7 +6,8 @@ A Bayesian network is a causal model too. Its variables keep their tables, and e
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
@@ -75,12 +76,10 @@ class CausalModel:
         return atom in self.equations or atom in self.background or atom in self.value_atoms
 
     @cached_property
-    def _parents(self) -> dict[str, list[str]]:
-        return {atom: [mention.name for mention in atoms(equation)] for atom, equation in self.equations.items()}
-
-    def parents(self, atom: str) -> Sequence[str]:
-        """The atoms that an atom's equation mentions."""
-        return self._parents.get(atom, ())
+    def parents(self) -> Callable[[str], Sequence[str]]:
+        """A function from an atom to those that its equation mentions."""
+        found = {atom: tuple([one.name for one in atoms(equation)]) for atom, equation in self.equations.items()}
+        return defaultdict(tuple, found).__getitem__
 
     def assumptions(self, among: Iterable[str]) -> list[Literal]:
         """What is assumed about those of the atoms that are background atoms (Def. 6)."""

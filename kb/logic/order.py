@@ -40,9 +40,11 @@ def ancestry(
                 if parent in path:
                     trail = list(path)
                     raise Cycle([parent, *trail[trail.index(parent) :][::-1]])
-                path[parent] = None
-                pending.append(iter(parents(parent)))
-                break
+                if above := parents(parent):
+                    path[parent] = None
+                    pending.append(iter(above))
+                    break
+                done[parent] = None
             else:
                 pending.pop()
                 done[path.popitem()[0]] = None

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, quoted
-from kb.store import clms, loads
+from kb.store import loads, replacing
 from kb.store.database import Database, Transaction
 from kb.store.lease import Lease, leased
 from kb.store.loads import Load
@@ -56,7 +56,9 @@ def _current(transaction: Transaction, name: str, model: CausalLogicModel) -> Mo
         raise InputError(f"only a causal logic model (.clm) takes facts, and {quoted(name)} is not one.")
     rows = transaction.run("models/formulas", model=name)[0]["predicates"]
     declared = {row["name"]: (tuple(row["types"]), row["kind"]) for row in rows}
-    if clms.clock(record) != model.clock or declared != {p.name: (p.types, p.kind) for p in model.predicates.values()}:
+    if replacing.clock(record) != model.clock or declared != {
+        p.name: (p.types, p.kind) for p in model.predicates.values()
+    }:
         raise InputError(f"{quoted(name)} has been changed since it was read; load it, and add the facts again.")
     return record
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from typing import Any, LiteralString, cast
+from typing import Any
 
 import neo4j
 from neo4j import exceptions, graph
@@ -15,11 +15,12 @@ from kb.store.database import Database, Row
 
 def run(database: Database, query: str, parameters: Mapping[str, Any], *, write: bool, seconds: float) -> list[Row]:
     """The rows, as plain values. A query that writes is never retried, since it may not be safe to run twice."""
-    timed = neo4j.Query(cast(LiteralString, query), timeout=min(seconds, 1e6))
+    timed = neo4j.Query(query, timeout=min(seconds, 1e6))
     with database.session(default_access_mode=neo4j.WRITE_ACCESS if write else neo4j.READ_ACCESS) as session:
         try:
             return [
-                {key: _plain(value) for key, value in record.items()} for record in session.run(timed, dict(parameters))
+                {key: _plain(value) for key, value in zip(record.keys(), record, strict=True)}
+                for record in session.run(timed, dict(parameters))
             ]
         except exceptions.ClientError as error:
             code = error.code or ""

@@ -67,7 +67,8 @@ class Argued(Answer):
     def _heading(self, side: str, listed: int, count: int | None) -> str:
         if count == listed:
             return f"{side} ({counted(listed, 'argument')}):" if listed else f"{side}: no argument."
-        return f"{side} ({listed:,} of {'an uncounted number of arguments' if count is None else counted(count, 'argument')}):"
+        total = "an uncounted number of arguments" if count is None else counted(count, "argument")
+        return f"{side} ({listed:,} of {total}):"
 
     def _described(self, one: Argument) -> dict[str, Any]:
         path = [
@@ -121,7 +122,7 @@ class Argued(Answer):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Verdict(Argued):
-    """`extensions` are those of the relevant framework, and are empty if that is cut. `all_extensions` says if they end."""
+    """`extensions` are the relevant framework's, unless that is cut. `all_extensions` is false if there are more."""
 
     command = "argue"
 
@@ -132,10 +133,12 @@ class Verdict(Argued):
     all_extensions: bool = False
 
     def lines(self) -> list[str]:
-        meaning = {"entailed": "every stable extension concludes", "refuted": "no stable extension concludes"}
-        lines = [
-            f"{self.verdict}: {meaning.get(self.verdict, 'some stable extensions, but not all, conclude')} {self.query.formula}"
-        ]
+        meaning = {
+            "entailed": "every stable extension concludes",
+            "possible": "some stable extensions, but not all, conclude",
+            "refuted": "no stable extension concludes",
+        }
+        lines = [f"{self.verdict}: {meaning[self.verdict]} {self.query.formula}"]
         for side, listed, count in (
             ("For", self.arguments_for, self.count_for),
             ("Against", self.arguments_against, self.count_against),
@@ -209,7 +212,7 @@ class Explained(Argued):
             lines += _some(table(("", "", ""), rows, "  ").split("\n")[1:], "argument")
         if not self.proven:
             lines.append(
-                "The budget ended before this order was proven: a likelier argument may be missing. A longer --timeout helps."
+                "This order is not proven: a likelier argument may be missing. A longer --timeout searches further."
             )
         lines += _why(next(iter(self.arguments_for or self.arguments_against), None))
         for side, scenario in self._scenarios().items():

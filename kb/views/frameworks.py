@@ -23,7 +23,7 @@ def _braced(extension: Extension) -> str:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Extensions(Answer):
-    """`complete` is false if there are more. `probability` is Equation 2, where the framework has states and a query."""
+    """`complete` is false if there are more. `probability` is Equation 2, if the framework has states and a query."""
 
     command = "extensions"
 

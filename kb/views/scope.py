@@ -1,4 +1,4 @@
-"""What an answer on a causal logic model rests on: the start of time, the logs' coverage and the number of constants."""
+"""What an answer on a causal logic model rests on: the start of time, the logs' coverage, the types' sizes."""
 
 from __future__ import annotations
 

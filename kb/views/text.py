@@ -54,9 +54,8 @@ def reading(opening: str, question: Question) -> str:
     for position, world in enumerate(question.worlds):
         seen = listing([str(one) if as_literal(one) else f"({one})" for one in world.observed])
         if position:
-            clauses.append(
-                f"had we {'further ' * (position > 1)}made {settings(world.forced)} in that same situation (a counterfactual)"
-            )
+            made = f"{'further ' * (position > 1)}made {settings(world.forced)}"
+            clauses.append(f"had we {made} in that same situation (a counterfactual)")
         elif world.forced:
             clauses.append(f"when we make {settings(world.forced)} (an intervention)")
         if seen:

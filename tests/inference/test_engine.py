@@ -27,7 +27,7 @@ def ask(text, question, **budget):
 @pytest.fixture(params=["elimination", *(order.__name__ for order in ORDERS)])
 def each_engine(request, monkeypatch):
     """Small parts always go to the first diagram, so the others have to be made to take them."""
-    turns = [(1 << 14, (order,)) for order in ORDERS if order.__name__ == request.param]
+    turns = [(1 << 13, (order,)) for order in ORDERS if order.__name__ == request.param]
     monkeypatch.setattr(portfolio, "rounds", lambda *_: turns)
     return request.param
 
