@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from kb.api import browser
 from kb.server import private
 from kb.server.private import Address
 
@@ -46,7 +47,7 @@ def address(request, kb_home) -> Iterator[Address]:
         username, password = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ.get("NEO4J_PASSWORD", "")
         yield Address(uri, username, password, f"http://{urlsplit(uri).hostname}:7474/browser/")
     else:
-        yield private.ensure_running(kb_home)
+        yield private.ensure_running(kb_home, pages=browser.pages)
 
 
 @pytest.fixture

@@ -26,6 +26,7 @@ from kb.views.listing import Listing, Rows
 
 if TYPE_CHECKING:
     from kb.views.frameworks import Extensions
+    from kb.views.shown import Shown
 
 LONGEST_MODEL_NAME = 200
 
@@ -194,18 +195,40 @@ class Base:
 
     def cypher(
         self,
-        query: str,
+        query: str = "",
         parameters: Mapping[str, Any] | None = None,
         *,
+        saved: str | None = None,
         write: bool = False,
         timeout: float = DEFAULT_SECONDS,
     ) -> Rows:
-        """Run a query, which may change the database only with `write`."""
+        """Run a query, or the `saved` one of that name. It may change the database only with `write`."""
+        if saved is not None:
+            from kb.api.looking import saved_query
+
+            query, parameters = saved_query(self, saved, parameters or {})
         seconds = Budget.start(timeout).seconds
         for name in self.database.reading(loads.unfinished):
             sentence = f"{quoted(name)} has an unfinished load: skip nodes whose load is above its published_load."
             warnings.warn(sentence, KbWarning, stacklevel=2)
         return Rows(queries.run(self.database, query, parameters or {}, write=write, seconds=seconds))
+
+    def show(self, name: str) -> Shown:
+        """The stored answer with this id, or the graph of the model with this name, to print or draw."""
+        from kb.api.looking import show
+
+        return show(self, name)
+
+    def browse(self, name: str | None = None, *, open: bool = True) -> str:
+        """Open Neo4j Browser on the dashboards, or on an answer, and give the link."""
+        import webbrowser
+
+        from kb.api.looking import link
+
+        url = link(self, name)
+        if open:
+            webbrowser.open(url)
+        return url
 
     def url(self, answer: str | None = None) -> str | None:
         """The link that opens Neo4j Browser on an answer, or on the dashboards."""

@@ -2,17 +2,77 @@
 
 from __future__ import annotations
 
-from urllib.parse import quote, urlencode
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, LiteralString
+from urllib.parse import quote_plus, urlsplit
+
+from kb.api.formats import File
+from kb.errors import InputError, Place
+
+_HOSTED = "https://browser.neo4j.io/"
 
 
 def pages() -> dict[str, str]:
-    return {}
+    from kb.views import guides, style
+
+    return {"style.grass": style.grass(), "index.html": guides.guide()}
 
 
-def url(uri: str, browser_url: str | None, answer: str | None) -> str | None:
-    if browser_url is None:
-        return None
-    query = {"dbms": uri.replace("//127.0.0.1", "//neo4j@localhost")}
+def url(uri: str, browser_url: str | None, answer: str | None, properties: Mapping[str, Any] | None = None) -> str:
+    """The link to the dashboards, or to an answer. The `Answer` node's properties choose a query to suit its kind.
+
+    >>> url("bolt://db.example:7687", None, None)
+    'http://db.example:7474/browser/?dbms=bolt://db.example:7687'
+    """
+    if browser_url:
+        fields = {"dbms": uri.replace("//127.0.0.1", "//neo4j@localhost")}
+    else:
+        browser_url, fields = _own_browser(uri), {"dbms": uri.partition("?")[0]}
     if answer:
-        query |= {"cmd": "edit", "arg": f"MATCH (:Answer {{id: '{answer}'}})-[:HAS]->(n) RETURN n"}
-    return f"{browser_url}?{urlencode(query, quote_via=quote)}"
+        fields |= {"cmd": "edit", "arg": _query(answer, properties)}
+    return f"{browser_url}?" + "&".join(f"{key}={quote_plus(value, safe=':/@(),')}" for key, value in fields.items())
+
+
+def _own_browser(uri: str) -> str:
+    """Where Browser is for a server on the standard ports. Aura's is hosted apart from the database."""
+    parts = urlsplit(uri)
+    host = parts.hostname or "localhost"
+    if host.endswith(".neo4j.io"):
+        return _HOSTED
+    host = f"[{host}]" if ":" in host else host
+    return f"https://{host}:7473/browser/" if "+s" in parts.scheme else f"http://{host}:7474/browser/"
+
+
+def _query(answer: str, properties: Mapping[str, Any] | None) -> str:
+    from kb.store.database import query_text
+
+    if not answer.isalnum():
+        raise InputError("an answer's id has only letters and digits")
+    lines = query_text(_view(properties)).splitlines()[1:]
+    return " ".join(line for line in lines if not line.startswith("//")).replace("$answer", f"'{answer}'")
+
+
+def _view(properties: Mapping[str, Any] | None) -> LiteralString:
+    if properties is None:
+        return "show/link_answer"
+    if properties["command"] == "trace":
+        return "show/link_trace"
+    if properties["command"] == "load" or properties.keys() & {"verdict", "count_for"}:
+        return "show/link_arguments"
+    if properties["command"] == "explain":
+        return "show/link_arguments" if "probability" in properties else "show/link_explanation"
+    return "show/link_nodes"
+
+
+def write_favourites(path: File) -> None:
+    """Write the saved queries as .zip for Browser or .csv for Aura, or the colours as .grass."""
+    from kb.views.favourites import WRITERS
+
+    writer = WRITERS.get(Path(path).suffix.lower())
+    if writer is None:
+        raise InputError("the name ends in .zip for Browser, .csv for Aura, or .grass for the style", Place(str(path)))
+    try:
+        Path(path).write_bytes(writer())
+    except OSError as error:
+        raise InputError(f"cannot be written: {error.strerror}", Place(str(path))) from None

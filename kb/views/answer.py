@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -58,6 +59,25 @@ class Answer:
     def to_py2neo(self) -> Any:
         """A py2neo Subgraph. It needs the extra `causal-kb[py2neo]`."""
         return import_module("kb.views.exports").to_py2neo(self.to_graph())
+
+    def draw(self, path: str | os.PathLike[str]) -> list[str]:
+        """Write a picture as .svg, .html, .dot or .graphml, and give sentences that say what it leaves out."""
+        from kb.views import drawing
+
+        return drawing.write(path, self.to_graph(), self.reading, self._summary(), str(self))
+
+    def _repr_html_(self) -> str | None:
+        from kb.views import drawing
+
+        return drawing.html(self.to_graph(), self.reading, self._summary(), str(self))
+
+    def _summary(self) -> str:
+        try:
+            found = self.properties()
+        except NotImplementedError:
+            return ""
+        word = "Probability " * ("probability" in found)
+        return f"{word}{found.get('summary', '')}{' (out of date)' * bool(found.get('stale'))}"
 
     def __str__(self) -> str:
         stored = [f"Stored as {self.id}" + (f": {self.url}" if self.url else "")] if self.id else []

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kb.graph import Graph, Node, Relationship
+from kb.views.picture import is_unlikely, status_of
 from kb.views.text import number
 
 _MOST_LINES = 60
@@ -16,7 +17,7 @@ def tree(graph: Graph) -> str:
         if link.type in ("CAUSES", "INHIBITS"):
             into.setdefault(link.end, []).append(link)
     causes = {link.start for links in into.values() for link in links}
-    steps = list(graph.labelled("Step"))
+    steps = [*graph.labelled("Step"), *graph.labelled("Event")]
     ends = sorted((at for at in steps if at not in causes), key=lambda at: at in into)
     pending = [(at, "", "", "") for at in ends]
     lines: list[str] = []
@@ -28,7 +29,7 @@ def tree(graph: Graph) -> str:
         lines.append(f"{branch}{how}{_caption(graph.nodes[at])}{' (see above)' if is_repeat else ' ...' * is_deep}")
         seen.add(at)
         links = [] if is_repeat or is_deep else list({link.start: link for link in into.get(at, ())}.values())
-        links.sort(key=lambda link: link.properties.get("probability", 0))
+        links.sort(key=lambda link: link.properties.get("probability", link.properties.get("share", 0)))
         for position, link in enumerate(links):
             corner, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
             pending.append((link.start, indent + corner, indent + below, "prevented by " * (link.type == "INHIBITS")))
@@ -38,7 +39,8 @@ def tree(graph: Graph) -> str:
 
 
 def _caption(node: Node) -> str:
-    status, properties = node.labels[-1].lower(), node.properties
+    status, properties = status_of(node), node.properties
     if status in ("hypothesised", "predicted") and "posterior" in properties:
         status += f", {'' if properties.get('exact', True) else '~'}{number(properties['posterior'])}"
-    return f"{properties['text']}  [{status}]"
+    text = properties["text"]
+    return f"{text.removeprefix('not ') if is_unlikely(node) and 'posterior' in properties else text}  [{status}]"
