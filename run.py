@@ -48,6 +48,8 @@ def install(extras):
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", "." + extras]
     if subprocess.call(pip, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed, for the reason above. Mend that and run this again.")
+    # pip compiles what it copies, and an editable install copies nothing.
+    succeeds([PYTHON, "-m", "compileall", "-q", os.path.join(ROOT, "kb"), os.path.join(ROOT, "loaders")])
     with open(stamp + extras, "w"):
         pass
 

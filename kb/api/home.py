@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from kb.api.questions import normalised
 from kb.errors import InputError, quoted
 from kb.logic.question import Question
-from kb.store import answers, models
+from kb.store import answers, graphs, models
 from kb.store.database import Transaction
 from kb.store.models import Kind, ModelRecord
 from kb.views.answer import Answer
@@ -63,7 +63,7 @@ class Home(threading.local):
         def write(transaction: Transaction) -> Result | None:
             if not answers.begin(transaction, self.record, identifier, self.properties(answer)):
                 return None
-            answers.write_graph(transaction, self.name, identifier, graph)
+            graphs.write(transaction, self.name, identifier, graph)
             answers.link(transaction, self.name, identifier, graph)
             return self.stamped(finish(transaction, identifier) if finish else answer, identifier)
 

@@ -7,6 +7,7 @@ its negation, and then, repeatedly, those that undercut an argument already ther
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 
 from kb.argumentation.argument import Argument, Role
@@ -86,9 +87,9 @@ def argue(
     sides: tuple[tuple[Statement, Role], ...] = ((case.query, "for"), (~case.query, "against"))
     for state, (conclusion, role) in zip(states, sides, strict=True):
         if state is not None and not any(d[2] == role and _hold(case, d[0], state) for d in drafts):
-            drafts.append(
-                (_premises_in(case, state, case.twin.wire(conclusion), assumed, budget), conclusion, role, None)
-            )
+            with suppress(OverBudget):
+                premises = _premises_in(case, state, case.twin.wire(conclusion), assumed, budget.share(0.3, 2))
+                drafts.append((premises, conclusion, role, None))
     arguments = case.arguments(drafts, from_observations=True)
 
     def witness(state: State | None) -> Witness | None:
@@ -115,17 +116,21 @@ def _relevant(
     counts: list[int | None] = []
     roles: dict[Statement, Role] = {case.query: "for", ~case.query: "against"}
     sought, complete = list(roles), True
+    quick = max(_QUICK_NODES, len(case.circuit.inputs) * 4)
+    most = max(LARGEST_FRAMEWORK, 10 * (top or 0))
     while sought and complete:
+        if len(sought) > most:
+            return drafts, counts, False
         goals = [case.circuit.any((case.evidence ^ 1, case.twin.wire(conclusion))) for conclusion in sought]
         try:
             request = Request(goals, case.evidence, assumed, None, top)
-            findings = survey(case.circuit, request, budget, budget.memory if top else _QUICK_NODES)
+            findings = survey(case.circuit, request, budget, budget.memory if top else quick)
         except (TooLarge, OverBudget):
             return drafts, [*counts, None, None], False
         for conclusion, found in zip(sought, findings, strict=True):
             counts.append(found.total)
             complete &= len(found.best) == found.total
-            if roles[conclusion] == "other" and len(drafts) + len(found.best) > max(LARGEST_FRAMEWORK, 10 * (top or 0)):
+            if roles[conclusion] == "other" and len(drafts) + len(found.best) > most:
                 return drafts, counts, False
             drafts += [([*map(case.premise, best.wires)], conclusion, roles[conclusion], None) for best in found.best]
         opposed = dict.fromkeys(Statement((~premise).formula) for draft in drafts for premise in draft[0])

@@ -31,6 +31,8 @@ from kb.logic.order import ancestry
 from kb.logic.question import Statement
 
 _MOST_CASES_SHOWN = 4
+# A rule's text is stored on the edge from each of its grounds, and a gate can have ten thousand.
+_LONGEST_RULE = 1000
 
 
 class _Known(NamedTuple):
@@ -40,6 +42,10 @@ class _Known(NamedTuple):
 
 
 _Values = dict[str, _Known]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_RULE else f"{text[:_LONGEST_RULE]} ..."
 
 
 def _vote(formula: Formula) -> tuple[int, Sequence[Formula]] | None:
@@ -166,15 +172,18 @@ class Derivations:
 
     def _rule(self, rule: str) -> str:
         """The text of the equation or observation that gave a value."""
-        if rule not in self._rules and rule in self._equations:
-            atom, world = self._places[rule]
-            forced = self._forcings[world].get(atom)
-            self._rules[rule] = (
-                f"{spell_atom(atom)} <-> {self._model.equations[atom]}"
-                if forced is None
-                else f"forced: {Literal(atom, forced)}"
-            )
-        return self._rules.get(rule, rule)
+        if rule not in self._rules:
+            text = rule
+            if rule in self._equations:
+                atom, world = self._places[rule]
+                forced = self._forcings[world].get(atom)
+                text = (
+                    f"forced: {Literal(atom, forced)}"
+                    if forced is not None
+                    else f"{spell_atom(atom)} <-> {self._model.equations[atom]}"
+                )
+            self._rules[rule] = _shortened(text)
+        return self._rules[rule]
 
     def path(self, premises: Sequence[Literal], conclusion: Statement) -> tuple[Inference, ...]:
         """The steps from the premises to the conclusion, each after those that it needs."""
@@ -191,7 +200,7 @@ class Derivations:
         if settled is None:
             last = self._by_cases(goal, known, premises)
         elif conclusion.literal is None:
-            last = settled[1], str(conclusion.formula)
+            last = settled[1], _shortened(str(conclusion.formula))
         needed = ancestry(last[0] if last else settled[1] if settled else [], lambda name: known[name].grounds)
         steps = [
             Inference(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import sys
 import warnings
@@ -68,12 +69,22 @@ def _show_warning(message: Warning | str, category: type[Warning], *_: Any, **__
         _say("warning: ", message)
 
 
-def main(arguments: list[str] | None = None) -> int:
+def main() -> int:
+    """Run the command of a process that does nothing else."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     # An exact count can have more digits than Python will print by default.
     sys.set_int_max_str_digits(0)
+    # Models and groundings are millions of objects without cycles, which the collector would search again and again.
+    gc.set_threshold(500_000, 20, 20)
+    status = run(sys.argv[1:])
+    gc.freeze()
+    return status
+
+
+def run(arguments: list[str]) -> int:
+    """Run a command, and give its exit status."""
     with warnings.catch_warnings():
         warnings.simplefilter("default", KbWarning)
         warnings.showwarning = _show_warning

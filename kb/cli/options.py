@@ -81,7 +81,7 @@ def opened(
 
 
 def echo_json(value: Any) -> None:
-    click.echo(json.dumps(value))
+    click.echo(json.dumps(value, default=str))
 
 
 def emit(result: Any, as_json: bool, out: str | None = None) -> None:

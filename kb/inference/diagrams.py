@@ -22,8 +22,9 @@ from kb.inference.part import NEARLY_UNDERFLOWED, WIDE, Chance, Number, Part, To
 
 Outcome = TypeVar("Outcome")
 
-# A node, its share of the tables and the cache, and its place in a `Flat`.
+# A node with its share of the tables and the cache takes half of this. The other half of the memory is for a `Flat`.
 BYTES_PER_NODE = 120
+_BYTES_PER_ROW = 330
 FEW_NODES = 1 << 13
 _FEW_VARIABLES = 400
 _MOST_ON_A_THREAD = 1 << 19
@@ -63,22 +64,26 @@ def build(
     functions[0] = manager.true()
     height = {2 * node + sign: -level for level, node in enumerate(order) for sign in (0, 1)}
     unread = Counter([wire >> 1 for inputs in (roots, *gates.values()) for wire in inputs])
-    for count, (node, inputs) in enumerate(gates.items()):
-        result = None
-        # From the bottom up, each conjunction only adds to the top of the last.
-        for wire in sorted(inputs, key=height.__getitem__):
-            child = wire >> 1
-            unread[child] -= 1
-            function = functions[child] if unread[child] else functions.pop(child)
-            if result is None:
-                result = ~function if wire & 1 else function
-            else:
-                result = function.imp_strict(result) if wire & 1 else function & result
-        assert result is not None
-        functions[node] = result
-        height[2 * node] = height[2 * node + 1] = height[wire]
-        if not count & 31:
-            budget.check()
+    count = 0
+    try:
+        for count, (node, inputs) in enumerate(gates.items()):
+            result = None
+            # From the bottom up, each conjunction only adds to the top of the last.
+            for wire in sorted(inputs, key=height.__getitem__):
+                child = wire >> 1
+                unread[child] -= 1
+                function = functions[child] if unread[child] else functions.pop(child)
+                if result is None:
+                    result = ~function if wire & 1 else function
+                else:
+                    result = function.imp_strict(result) if wire & 1 else function & result
+            assert result is not None
+            functions[node] = result
+            height[2 * node] = height[2 * node + 1] = height[wire]
+            if not count & 31:
+                budget.check()
+    except MemoryError:
+        raise TooLarge(count) from None
     return [~functions[wire >> 1] if wire & 1 else functions[wire >> 1] for wire in roots]
 
 
@@ -108,6 +113,8 @@ def flatten(roots: Iterable[Any], zero: Any, one: Any, budget: Budget) -> Flat:
         rows.append((function.node_var(), node, high_number, low_number))
         if not node & 65535:
             budget.check()
+            if node * _BYTES_PER_ROW > budget.memory // 2:
+                raise MemoryError
     rows.sort(key=itemgetter(0), reverse=True)
     return Flat(rows, tops)
 

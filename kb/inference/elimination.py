@@ -91,7 +91,7 @@ def _sum_out(table: Table) -> Table:
 
 
 def _sum_out_signed(table: Table) -> Table:
-    """Terms can cancel to 0 although each matters further down. A trace is left, so the second pass can divide by it."""
+    """Terms that each matter further down can cancel to 0. A trace is left for the second pass to divide by."""
     message: Table = np.add.reduce(table, 0)
     return message if table.ndim == 1 else message + (message == 0) * _TRACE
 

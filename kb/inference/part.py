@@ -28,6 +28,10 @@ class Underflow(Exception):
 class TooLarge(Exception):
     """One attempt outgrew its limit. Another order, engine or limit may still succeed."""
 
+    def __init__(self, progress: float = math.inf) -> None:
+        super().__init__(progress)
+        self.progress = progress
+
 
 def sound(weight: Number, possible: bool = True) -> Number:
     """The weight of something possible, unless it is so small that floats may have lost part of it."""

@@ -7,7 +7,6 @@ building it. Each round allows both about the same time, so a wrong guess costs 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -38,18 +37,17 @@ def rounds(size: int, budget: Budget) -> Iterator[tuple[int, tuple[Order, ...]]]
     nodes = min(most, 8 * nodes)
     yield nodes, ORDERS[:1]
     nodes = min(most, 8 * nodes)
-    yield nodes, ORDERS[:4]
-    while True:
-        nodes = min(most, 8 * nodes)
+    yield nodes, ORDERS
+    while nodes < most:
+        nodes = most if 32 * nodes > most else 8 * nodes
         yield nodes, ORDERS
-        if nodes == most:
-            return
 
 
 def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chance]:
     """Each target's probability given the evidence. Raises TooLarge if nothing fits in memory."""
     elimination = _Elimination(part, budget, may_subtract)
     orders: dict[Order, list[int]] = {}
+    progress: dict[Order, float] = {}
     size = len(part.gates) + len(part.leaves)
     # A diagram pays again for each gate that is asked about, and elimination does not.
     asked = sum(wire >> 1 in part.gates for wire in part.targets) if part.evidence else 1
@@ -58,11 +56,14 @@ def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chan
         cells = nodes * _CELLS_PER_NODE * len(turns) * max(1, asked / 2)
         if is_due and (found := elimination.within(cells)) is not None:
             return found
-        for order in () if part.tables else turns:
+        # The order that got through most gates last time is the likeliest to finish.
+        for order in () if part.tables else sorted(turns, key=lambda one: -progress.get(one, 0)):
             if order not in orders:
                 orders[order] = order(part.gates, [*part.evidence, *part.targets])
-            with suppress(TooLarge):
+            try:
                 return diagrams.solve(part, orders[order], nodes, budget)
+            except TooLarge as failure:
+                progress[order] = failure.progress
     if (found := elimination.within(_MOST_CELLS)) is None:
         raise TooLarge
     return found

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache, reduce
 from pathlib import Path
 from typing import Any
 
+import platformdirs
 from lark import Lark, Token, Transformer, Tree
 from lark.exceptions import UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
@@ -138,10 +141,14 @@ class _Formulas(Transformer[Token, Any]):
 @cache
 def _parser(start: str) -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    # Spelled out once, the wide class of letters is slow to compile; a keyword's end needs only a rough test.
     for key, pattern in (("{WORD}", names.WORD), ("{STRING}", names.STRING), ("{END}", r"(?!\w|[-.]\w)")):
         grammar = grammar.replace(key, pattern.replace("/", r"\/"))
-    return Lark(grammar, start=start, parser="lalr", transformer=_Formulas())
+    # Building the tables takes longer than a small question does. Without a cache folder, lark builds them each time.
+    folder = Path(platformdirs.user_cache_dir("causal-kb", appauthor=False))
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    tables = folder / f"{start}.{sys.implementation.cache_tag}.parser"
+    return Lark(grammar, start=start, parser="lalr", transformer=_Formulas(), cache=str(tables))
 
 
 def parse(source: Source, start: str) -> Node:

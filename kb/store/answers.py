@@ -34,23 +34,6 @@ def begin(transaction: Transaction, record: ModelRecord, answer: str, properties
     return True
 
 
-def write_graph(
-    transaction: Transaction, model: str, answer: str, graph: Graph, *, identify: bool = False
-) -> list[str]:
-    """Store nodes under an answer. With `identify`, give the element id of each."""
-    if not graph.nodes:
-        return []
-    nodes = [
-        [list(labels), {"number": number, **properties}] for number, (labels, properties) in enumerate(graph.nodes)
-    ]
-    relationships = list(map(list, graph.relationships))
-    rows = transaction.run(
-        "answers/write_graph", model=model, id=answer, nodes=nodes, relationships=relationships, identify=identify
-    )
-    elements: list[str] = rows[0]["elements"] or []
-    return elements
-
-
 def link(transaction: Transaction, model: str, answer: str, graph: Graph) -> None:
     """Tie an answer's literals to the model's atoms, and its steps to the facts."""
     if any(True for _ in graph.labelled("Literal")):

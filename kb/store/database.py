@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -17,6 +18,9 @@ Row = dict[str, Any]
 Outcome = TypeVar("Outcome")
 
 _RETRY_SECONDS = 8
+
+# With no handler at all, Python would print each of the driver's retries.
+logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 
 @cache

@@ -8,9 +8,11 @@ from functools import lru_cache
 from typing import Any
 
 from kb.errors import Place
+from kb.graph import Graph, Relationship
 from kb.logic.formula import Formula, Literal, signs
 from kb.logic.model import Background, CausalModel, Variable, causal_model, probability
 from kb.logic.syntax import parse_formula
+from kb.store import graphs
 from kb.store.database import Row, Transaction
 from kb.store.models import Content, ModelRecord
 from kb.store.replacing import clear
@@ -22,16 +24,15 @@ MOST_SEARCHES = 50
 
 def content(name: str, model: CausalModel) -> Content:
     numbers = {atom: number for number, atom in enumerate(model.atoms)}
-    atoms: list[dict[str, Any]] = []
-    for atom, number in numbers.items():
-        row = {**model.attributes.get(atom, {}), "name": atom, "number": number}
-        if atom in model.equations:
-            row["equation"] = str(model.equations[atom])
-        elif background := model.background.get(atom):
-            row |= {"probability": background.probability, "assumed": _ASSUMED[background.assumed]}
-        if atom in model.observed:
-            row["observed"] = model.observed[atom]
-        atoms.append(row)
+    atoms = Graph()
+    for atom in numbers:
+        shared = {**model.attributes.get(atom, {}), "name": atom, "observed": model.observed.get(atom)}
+        if background := model.background.get(atom):
+            atoms.add(
+                "Atom", "Background", **shared, probability=background.probability, assumed=_ASSUMED[background.assumed]
+            )
+        else:
+            atoms.add("Atom", **shared, equation=str(model.equations[atom]) if atom in model.equations else None)
     variables = [
         {"name": name, "number": number, "values": one.values, "parents": one.parents, "table": one.table}
         for number, (name, one) in enumerate(model.variables.items())
@@ -40,11 +41,11 @@ def content(name: str, model: CausalModel) -> Content:
     def write(transaction: Transaction, earlier: ModelRecord | None) -> None:
         clear(transaction, earlier)
         edges = [
-            [numbers[cause], numbers[atom], sign]
+            Relationship(numbers[cause], "CAUSES", numbers[atom], {"sign": sign})
             for atom, equation in model.equations.items()
             for cause, sign in signs(equation).items()
         ]
-        transaction.run("models/write_atoms", model=name, atoms=atoms, edges=edges)
+        graphs.write(transaction, name, None, Graph(atoms.nodes, edges))
         if variables:
             transaction.run("models/write_variables", model=name, variables=variables)
 
@@ -55,7 +56,7 @@ def content(name: str, model: CausalModel) -> Content:
     )
     properties = {"coupling": model.coupling, "has_observed": bool(model.observed), "size": size}
     return Content(
-        "causal", hashlib.sha256(repr((atoms, variables, model.coupling)).encode()).hexdigest(), properties, write
+        "causal", hashlib.sha256(repr((atoms.nodes, variables, model.coupling)).encode()).hexdigest(), properties, write
     )
 
 

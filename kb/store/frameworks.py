@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from kb.argumentation.framework import Framework, FrameworkState
 from kb.graph import Graph
-from kb.store import answers
+from kb.store import answers, graphs
 from kb.store.database import Transaction
 from kb.store.models import Content, ModelRecord
 from kb.store.replacing import clear
@@ -73,7 +73,7 @@ def content(name: str, framework: Framework, graph: Graph) -> Content:
             "proven": True,
         }
         transaction.run("answers/create", model=name, id=answer, properties=properties, revision=None, digest=None)
-        answers.write_graph(transaction, name, answer, graph)
+        graphs.write(transaction, name, answer, graph)
 
     states = [(state.probability, sorted(state.arguments)) for state in framework.states]
     digest = hashlib.sha256(repr((framework.arguments, framework.attacks, states)).encode()).hexdigest()

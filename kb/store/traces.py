@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from kb.clm.model import CausalLogicModel
 from kb.graph import Graph
-from kb.store import answers
+from kb.store import answers, graphs
 from kb.store.database import Transaction
 from kb.store.dropping import delete_in_batches
 from kb.store.lease import Lease
@@ -61,7 +61,7 @@ def write(
             shares = {"impact": trace.impact[at], "unexplained": trace.unexplained[at]}
             place = {"predicate": event.predicate, "args": list(event.args), "tick": event.tick, "world": 0}
             graph.add(*labels, text=model.spell(event), holds=True, number=at, **place, **shares)
-        return answers.write_graph(transaction, record.name, answer, graph, identify=True)
+        return graphs.write(transaction, record.name, answer, graph)
 
     for hypothesised, writer in ((False, write_events), (True, write_steps)):
         kind = [at for at, event in enumerate(trace.events) if (event in trace.hypothesised) == hypothesised]

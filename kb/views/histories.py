@@ -234,7 +234,10 @@ class Traced(Answer):
 
     def lines(self) -> list[str]:
         rows = [
-            (f"{root.impact:,.2f}", root.event + " (hypothesised)" * root.hypothesised)
+            (
+                f"{root.impact:,.2f}" if root.impact >= 0.1 else f"{root.impact:.2g}",
+                root.event + " (hypothesised)" * root.hypothesised,
+            )
             for root in self.roots[:_MOST_ROWS]
         ]
         lines = [f"{counted(self.events, 'event')}, {self.hypothesised:,} of them hypothesised. The root causes:"]
