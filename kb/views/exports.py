@@ -44,19 +44,20 @@ def graphml(graph: Graph) -> str:
     found = to_networkx(graph)
     for _, properties in found.nodes(data=True):
         properties["labels"] = "".join(f":{label}" for label in properties["labels"])
-    for *_, properties in [*found.nodes(data=True), *found.edges(data=True)]:
-        properties.update({key: _scalar(value) for key, value in properties.items()})
+        _flatten(properties)
     # networkx would take an edge's key, which repeats, for its id.
     for number, (*_, properties) in enumerate(found.edges(data=True)):
         properties["id"] = f"e{number}"
+        _flatten(properties)
     lines = networkx.generate_graphml(found, edge_id_from_attribute="id")
     return "\n".join(['<?xml version="1.0" encoding="utf-8"?>', *lines, ""])
 
 
-def _scalar(value: Any) -> Any:
-    if isinstance(value, int | float):
-        return value
-    return xml_safe(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str))
+def _flatten(properties: dict[str, Any]) -> None:
+    for key, value in properties.items():
+        if not isinstance(value, int | float):
+            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+            properties[key] = xml_safe(text)
 
 
 def dot(picture: Picture, title: str) -> str:

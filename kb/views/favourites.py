@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+from collections.abc import Callable
 from itertools import count
 from zipfile import ZipFile
 
@@ -44,4 +45,4 @@ def table() -> bytes:
     return text.getvalue().encode()
 
 
-WRITERS = {".zip": archive, ".csv": table, ".grass": lambda: style.grass().encode()}
+WRITERS: dict[str, Callable[[], bytes]] = {".zip": archive, ".csv": table, ".grass": lambda: style.grass().encode()}

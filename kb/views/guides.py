@@ -12,7 +12,10 @@ _START = ("explanation", "undercuts", "root-causes")
 
 
 def guide() -> str:
-    slides = "\n".join(f"<slide>\n{slide}\n</slide>" for slide in (_welcome(), *map(_dashboard, DASHBOARDS)))
+    slides = "\n".join(
+        f'<slide><div style="padding:0 18px">\n{slide}\n</div></slide>'
+        for slide in (_welcome(), *map(_dashboard, DASHBOARDS))
+    )
     return f'<article class="guide"><carousel>\n{slides}\n</carousel></article>\n'
 
 
@@ -26,7 +29,7 @@ def _welcome() -> str:
     )
     return "\n".join(
         [
-            "<h3>causal-kb</h3>",
+            "<h3>Causal dashboards</h3>",
             "<p>Press the play icon beside a question. These three show what <code>kb demo</code> stored.</p>",
             *(_runnable(query, f" ({query.examples['model']})") for query in start),
             f"<p>{''.join(colours)}<br>A thick border marks a root cause.</p>",

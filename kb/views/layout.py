@@ -47,14 +47,15 @@ def width_of(text: str) -> float:
 
 def wrapped(text: str, columns: int, most: int) -> list[str]:
     """The text on so many lines at most, with an ellipsis if it is cut."""
-    lines = textwrap.wrap(harmless(text[: 2 * columns * most]), columns, break_on_hyphens=False) or [""]
+    parts = harmless(text[: 2 * columns * most]).split("\n")
+    lines = [line for part in parts for line in textwrap.wrap(part, columns, break_on_hyphens=False)] or [""]
     return lines if len(lines) <= most else [*lines[: most - 1], lines[most - 1] + "…"]
 
 
 def layout(picture: Picture) -> Layout:
     frames = []
     for box in picture.boxes:
-        lines, [detail] = wrapped(box.caption, _COLUMNS, 4), wrapped(box.detail, _COLUMNS + 8, 1)
+        lines, [detail] = wrapped(box.caption, _COLUMNS, 5), wrapped(box.detail, _COLUMNS + 8, 1)
         width = max(50, 0.85 * width_of(detail), *map(width_of, lines)) + 20
         frames.append(Frame(0, 0, width, LINE * (len(lines) + bool(detail)) + 14, lines, detail))
     if picture.form == "timeline":
@@ -95,15 +96,16 @@ def _depths(picture: Picture) -> list[int]:
     for _ in depths:
         for arrow in picture.arrows:
             depths[arrow.start] = min(depths[arrow.start], depths[arrow.end] - 1)
-    return depths
+    joined = {at for arrow in picture.arrows for at in arrow[:2]}
+    return [depth if at in joined else min(depths) for at, depth in enumerate(depths)]
 
 
 def _distances(picture: Picture) -> list[int]:
-    """Arguments for the query go left, then those against it; without a query, each attacker is right of its target."""
+    """Arguments for the query go left and those against it right. Without a query, each stands near its attackers."""
     if any(box.role for box in picture.boxes):
-        friends = {arrow.start for arrow in picture.arrows if picture.boxes[arrow.end].role == "against"}
-        sides = {"for": 1, "against": 2}
-        return [sides.get(box.role, 0 if at in friends else 3) for at, box in enumerate(picture.boxes)]
+        foes = {arrow.start for arrow in picture.arrows if picture.boxes[arrow.end].role == "for"}
+        sides = {"for": 0, "against": 3}
+        return [sides.get(box.role, 1 if at in foes else 2) for at, box in enumerate(picture.boxes)]
     found: dict[int, int] = {}
     for start in range(len(picture.boxes)):
         frontier, distance = {start} - found.keys(), 0

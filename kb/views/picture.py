@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from kb.graph import Graph, Node, Relationship
@@ -65,7 +66,7 @@ def picture(graph: Graph, *, whole: bool = False) -> Picture:
     """Unless `whole`, it is cut down to a size that can be read."""
     graph = _unfolded(essence(graph))
     form: Form = "layers"
-    if graph.nodes and all("tick" in node.properties and "args" in node.properties for node in graph.nodes):
+    if graph.nodes and all(map(is_timed, graph.nodes)):
         form = "timeline"
     elif any("Argument" in node.labels for node in graph.nodes):
         form = "framework"
@@ -115,10 +116,11 @@ def _by_importance(graph: Graph, form: Form) -> list[int]:
     everything = range(len(graph.nodes))
     if form == "framework":
         sides = ([at for at in everything if graph.nodes[at].properties.get("role") == r] for r in ("for", "against"))
-        starts = [[at for side in sides for at in side[: MOST_ARGUMENTS // 3]]]
+        pairs = zip_longest(*(side[: MOST_ARGUMENTS // 4] for side in sides))
+        starts = [[at for pair in pairs for at in pair if at is not None]]
     else:
         causes = {link.start for link in graph.relationships}
-        ends = [at for at in everything if at not in causes]
+        ends = [at for at in everything if at not in causes and at in into]
         starts = [[at] for at in sorted(ends, key=lambda at: -graph.nodes[at].properties.get("tick", 0))]
     order: dict[int, None] = {}
     for frontier in [*starts, *([at] for at in everything)]:
@@ -134,6 +136,10 @@ def status_of(node: Node) -> str:
     return next((label.lower() for label in (*style.STATUSES, "Background") if label in node.labels), "")
 
 
+def is_timed(node: Node) -> bool:
+    return node.labels[0] in ("Step", "Event") and "tick" in node.properties
+
+
 def is_unlikely(node: Node) -> bool:
     """Whether a step's text denies an event, though its posterior is that of the event happening."""
     return status_of(node) in ("predicted", "hypothesised") and not node.properties.get("holds", True)
@@ -144,7 +150,10 @@ def _box(node: Node, form: Form) -> Box:
     text = str(found.get("text") or found.get("name") or "")
     box = Box(text, _detail(node, status), text, status, style.paint(node.labels), "Root" in node.labels)
     if form == "framework":
-        return box._replace(role=found.get("role", ""))
+        caption = text
+        if premises := found.get("premises"):
+            caption = f"{{{', '.join(_first(premises))}}}\n⊢ {found['conclusion']}"
+        return box._replace(caption=caption, role=found.get("role", ""))
     if form == "layers":
         return box._replace(caption=found.get("body", text))
     first, *others = found["args"] or [""]
@@ -157,6 +166,12 @@ def _box(node: Node, form: Form) -> Box:
     return box._replace(caption=caption, row=first, world=found.get("world", 0), tick=found["tick"], time=time)
 
 
+def _first(premises: list[str]) -> list[str]:
+    """So few that the conclusion still fits in the box."""
+    kept = next((n for n in range(1, len(premises)) if sum(map(len, premises[: n + 1])) > 56), len(premises))
+    return premises if kept == len(premises) else [*premises[:kept], f"{len(premises) - kept:,} more"]
+
+
 def _detail(node: Node, status: str) -> str:
     found = node.properties
     chance = None if status in ("observed", "forced") else found.get("posterior", found.get("probability"))
@@ -167,7 +182,6 @@ def _detail(node: Node, status: str) -> str:
         f"was {percent(found['before'])}" if "before" in found and found["before"] != chance else "",
         f"impact {found['impact']:,.2f}" if "Root" in node.labels else "",
         *(f"{key} {percent(found[key])}" for key in ("necessity", "sufficiency") if key in found),
-        found.get("kind", ""),
         f"↔ {found['equation']}" if "equation" in found else "",
     ]
     return " · ".join(filter(None, parts))

@@ -8,7 +8,7 @@ from typing import Any
 
 from kb.graph import Graph, Node
 from kb.views.answer import Answer
-from kb.views.picture import essence, status_of
+from kb.views.picture import essence, is_timed, status_of
 from kb.views.text import number, table
 from kb.views.tree import tree
 
@@ -28,7 +28,7 @@ class Shown(Answer):
     def lines(self) -> list[str]:
         lines = [self.stored[key] for key in ("summary", "story") if self.stored.get(key)]
         graph = essence(self.graph)
-        if any("tick" in node.properties and "Atom" not in node.labels for node in graph.nodes):
+        if any(map(is_timed, graph.nodes)):
             roots = sorted(
                 (node for node in graph.nodes if "Root" in node.labels), key=lambda n: -n.properties["impact"]
             )
@@ -43,7 +43,7 @@ class Shown(Answer):
         return lines
 
     def _links(self, kind: str, verb: str) -> list[str]:
-        names = [node.properties.get("name", node.properties.get("text")) for node in self.graph.nodes]
+        names = [str(node.properties.get("name", node.properties.get("text"))) for node in self.graph.nodes]
         ends: dict[int, list[str]] = {}
         for link in self.graph.relationships:
             if link.type == kind and "Explanation" not in self.graph.nodes[link.start].labels:

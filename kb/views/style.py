@@ -64,7 +64,12 @@ def grass() -> str:
     rules["node.Root"] = {"border-width": "6px"}
     rules |= {f"relationship.{kind}": {"color": RED.border} for kind in OPPOSING}
     # Browser draws every edge between the nodes on screen, and these would drown the causes.
-    rules["relationship.ROOTED_IN"] = {"color": "#e4e7eb", "shaft-width": "1px", "caption": '" "'}
+    rules["relationship.ROOTED_IN"] = {
+        "color": "#e4e7eb",
+        "text-color-internal": INK,
+        "shaft-width": "1px",
+        "caption": '" "',
+    }
     return "".join(
         f"{selector} {{\n{''.join(f'  {key}: {value};{chr(10)}' for key, value in rule.items())}}}\n"
         for selector, rule in rules.items()

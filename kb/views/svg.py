@@ -53,8 +53,8 @@ def svg(picture: Picture, title: str, summary: str = "") -> str:
         for name, paint in (("for", style.GREY), ("against", style.RED))
     )
     return (
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{wide}" height="{high}" viewBox="0 0 {wide} {high}" role="img" '
-        f'font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{style.INK}">\n'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{wide}" height="{high}" viewBox="0 0 {wide} {high}" '
+        f'role="img" font-family="Helvetica, Arial, sans-serif" font-size="13" fill="{style.INK}">\n'
         f'<title>{_escaped(title)}</title><defs>{heads}</defs><rect width="100%" height="100%" fill="white"/>\n'
         f'<g transform="translate({_MARGIN} {_MARGIN})">\n' + "\n".join(parts) + "\n</g></svg>\n"
     )
@@ -85,7 +85,8 @@ def _text(x: float, y: float, text: str, attributes: str = "") -> str:
 
 def _axes(placed: Layout, width: float) -> Iterator[str]:
     for number, (name, top, height) in enumerate(placed.rows):
-        yield f'<rect y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" fill="#{"fbfcfd" if number % 2 else "f2f4f7"}"/>'
+        shade = "#fbfcfd" if number % 2 else "#f2f4f7"
+        yield f'<rect y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" fill="{shade}"/>'
         yield _text(10, top + height / 2 + 4, name, 'font-weight="bold"')
     earlier, small = "", f'font-size="12" fill="{_MUTED}" text-anchor="middle"'
     for time, centre in placed.times:
