@@ -10,7 +10,7 @@ from typing import Any, Unpack
 from kb.api.causal import Causal, Result
 from kb.api.model import Model, Options
 from kb.api.questions import check_count, require_query
-from kb.clm import explanation, prediction, probability
+from kb.clm import explanation, outlook, prediction, probability
 from kb.clm.facts import Facts, FactTable
 from kb.clm.model import CausalLogicModel
 from kb.clm.probability import Inquiry
@@ -103,7 +103,7 @@ class Logical(Model):
         inquiry = self._inquiry(question, options, top)
         setting = self._setting(inquiry)
         account = explanation.explain(inquiry, top or RIVALS, "greedy" if method == "greedy" else "exact")
-        after, edges = prediction.afterwards(inquiry, account.explanations[0]) if inquiry.question.last else ((), ())
+        after, edges = outlook.afterwards(inquiry, account.explanations[0]) if inquiry.question.last else ((), ())
         query = setting.question.query
         about = self._about(
             f"Why {query}" if query else "What best explains all that is observed", setting, account.window
@@ -149,7 +149,7 @@ class Logical(Model):
         )
         asked = replace(setting.question, query=query)
         about["question"] = str(asked)
-        nodes, edges = prediction.chains(setting, found)
+        nodes, edges = outlook.chains(setting, found)
         answer = Predictions(**about, predictions=forecasts, steps=nodes, edges=edges)
         return self._keep(answer, asked, {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold})
 

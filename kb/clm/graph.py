@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from kb.clm.history import Demand, Option
+from kb.clm.ledger import Demand, Option
 from kb.clm.model import Event
 from kb.clm.rules import Link
 from kb.clm.worlds import Node, Worlds

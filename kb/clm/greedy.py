@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable
 
-from kb.clm.history import Ledger
+from kb.clm.ledger import Ledger
 from kb.clm.network import Network
 from kb.clm.region import Region
 from kb.clm.search import Found, Search

@@ -20,7 +20,8 @@ from typing import Any
 import numpy as np
 
 from kb.clm.graph import Graph, graph_of, ways_to_hypothesise
-from kb.clm.history import Demand, History, Ledger, histories
+from kb.clm.history import histories
+from kb.clm.ledger import Demand, History, Ledger
 from kb.clm.model import Event
 from kb.clm.network import Network
 from kb.clm.quiet import quiet_predicates

@@ -122,7 +122,7 @@ def marginals(
                     kept[at] = bucket
                     needed.update(bucket.scope[1:2])
                 if signed and len(bucket.scope) == 1:
-                    totals.append(bucket.message)
+                    totals.append(float(bucket.message))
             beliefs: dict[int, tuple[Scope, Table]] = {}
             while kept:
                 at, (scope, table, message) = kept.popitem()

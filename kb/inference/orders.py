@@ -110,7 +110,8 @@ def by_separators(gates: Gates, roots: Sequence[Wire]) -> list[int]:
     for ends in edges:
         first, second = sorted(position[node] for node in ends)
         later[first].add(second)
-    size, tops = [1] * len(later), []
+    size = [1] * len(later)
+    tops: list[int] = []
     below: list[list[int]] = [[] for _ in later]
     for at, neighbours in enumerate(later):
         if neighbours:

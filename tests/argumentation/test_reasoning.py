@@ -12,6 +12,7 @@ from kb.argumentation.stable import Stable, probability_of
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence
 from kb.inference.engine import Engine
+from kb.inference.part import TooLarge
 from kb.loaders.scm import from_text
 from kb.logic.formula import Literal, holds
 from kb.logic.syntax import parse_question
@@ -71,6 +72,24 @@ def test_the_top_arguments_are_the_likeliest_of_all():
             assert chances[1] == approx(sorted(chances[0], reverse=True)[:2])
         assert best.proven
         assert best.complete == (max(every.count_for, every.count_against) <= 2)
+
+
+def test_past_the_budget_the_arguments_are_still_true_ones_but_unproven(monkeypatch):
+    exact = [probabilistic.explain(Engine(model), question, Budget.start()) for model, question, _ in cases(8, 80)]
+
+    def too_large(*_):
+        raise TooLarge
+
+    monkeypatch.setattr(probabilistic, "survey", too_large)
+    for (model, question, _), expected in zip(cases(8, 80), exact, strict=True):
+        reasons = probabilistic.explain(Engine(model), question, Budget.start())
+        assert (reasons.proven, reasons.complete, reasons.count_for) == (False, False, None)
+        for role in ("for", "against"):
+            found, every = (
+                {a.premises: a.probability for a in r.arguments if a.role == role} for r in (reasons, expected)
+            )
+            assert found == approx({key: every[key] for key in found})
+            assert bool(found) == bool(every)
 
 
 def test_equation_2_equals_the_probability():

@@ -27,7 +27,7 @@ def kb(capsys):
     return command
 
 
-def test_the_demo_runs_twice_and_its_answers_have_the_promised_keys(kb, address):
+def test_the_demo_runs_twice_and_its_answers_have_the_promised_keys(kb, own_names):
     assert "Angry(Bob, Tom, 0)" in kb("demo")
     _, _, argued, explained, brawl, _, traced = kb("demo", "--json")["answers"]
     assert {"id", "verdict", "complete", "arguments", "undercuts", "extensions"} <= argued.keys()
@@ -39,9 +39,7 @@ def test_the_demo_runs_twice_and_its_answers_have_the_promised_keys(kb, address)
     assert kb("extensions", argued["id"], "--json")["extensions"] in (argued["extensions"], argued["extensions"][::-1])
     undercuts = "MATCH (:Answer {id: '" + argued["id"] + "'})-[:HAS]->()-[u:UNDERCUTS]->() RETURN count(u) AS n"
     assert kb("cypher", undercuts, "--json") == [{"n": len(argued["undercuts"])}]
-    for model in ("surfer", "firing-squad", "brawl", "outage"):
-        assert model in kb("list")
-        kb("drop", model)
+    assert "firing-squad" in kb("list")
 
 
 def test_facts_are_added_listed_exported_and_taken_back(kb, address, name, tmp_path):

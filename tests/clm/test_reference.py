@@ -9,7 +9,8 @@ from pytest import approx
 from kb.clm.explanation import explain
 from kb.clm.facts import FactTable
 from kb.clm.model import Event
-from kb.clm.prediction import afterwards, predict
+from kb.clm.outlook import afterwards
+from kb.clm.prediction import predict
 from kb.clm.probability import ask
 from kb.errors import InputError
 from kb.loaders import clm

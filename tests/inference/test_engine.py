@@ -80,6 +80,29 @@ def test_impossible_evidence_names_a_minimal_conflict():
                 assert (found is None) == (some is conflict)
 
 
+def test_subtraction_gives_every_marginal_of_a_tree_or_gives_way(monkeypatch):
+    """Equal probabilities make terms cancel exactly, and tiny ones are what subtraction cannot weigh."""
+    chance = random.Random(4)
+    monkeypatch.setattr(portfolio, "rounds", lambda *_: ())
+    fits = portfolio._Elimination._fits
+    monkeypatch.setattr(
+        portfolio._Elimination,
+        "_fits",
+        lambda self, network, cells: (network._may_subtract or len(self._kinds) == 1) and fits(self, network, cells),
+    )
+    for _ in range(100):
+        names = [f"u{n}" for n in range(6)]
+        lines = [f"{chance.choice([0.5, 0.5, 0.1, 1e-9])}: {name}" for name in names]
+        for number in range(6):
+            inputs = ("not " * (chance.random() < 0.2) + name for name in chance.sample(names, 4))
+            lines.append(f"g{number} <-> {chance.choice([' and ', ' or ']).join(inputs)}")
+            names.append(f"g{number}")
+        model, question = from_text("\n".join(lines)), parse_question("g5 given g5 or g4")
+        if brute.probability(model, question) is not None:
+            expected = {atom: brute.probability(model, question, Atom(atom)) for atom in names}
+            assert Engine(model).marginals(question, names, Budget.start()) == approx(expected, rel=1e-8, abs=0)
+
+
 RARE = "x <-> a and b or a and c or b and c\n1e-200: a\n1e-200: b\n2e-200: c"
 
 

@@ -1,0 +1,132 @@
+"""A pass forward through time, which finds the events that chains of formulas reach, and each one's likeliest chain."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from kb.clm.facts import EventIndex
+from kb.clm.grounder import Reading
+from kb.clm.model import CausalLogicModel, Event, declared
+from kb.clm.rules import Link, Rule
+from kb.clm.worlds import Worlds
+from kb.errors import InputError
+from kb.logic.formula import Atom, Formula
+
+
+@dataclass(frozen=True, slots=True)
+class Prediction:
+    """`chain` leads from a true event to this one, by the formulas of `links`."""
+
+    event: Event
+    probability: float
+    exact: bool
+    chain: tuple[Event, ...]
+    links: tuple[Link, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """A query such as `Alert(?s, errors)`. Arguments that share a name in `variables` must be equal."""
+
+    predicate: str
+    args: tuple[str | None, ...]
+    variables: tuple[str, ...]
+    tick: int | None
+
+    def fits(self, event: Event) -> bool:
+        if event.predicate != self.predicate or self.tick not in (None, event.tick):
+            return False
+        seen: dict[str, str] = {}
+        pairs = zip(event.args, self.args, self.variables, strict=True)
+        return all(arg == (seen.setdefault(name, arg) if wanted is None else wanted) for arg, wanted, name in pairs)
+
+
+def target_of(model: CausalLogicModel, query: Formula) -> Target:
+    if not isinstance(query, Atom):
+        raise InputError(
+            "the query of predict is one event, in which ?x stands for any constant and the time is optional"
+        )
+    predicate = model.predicates.get(query.call.predicate) if query.call else None
+    has_time = not (predicate and query.call and len(query.call.terms) == len(predicate.types))
+    predicate, call = declared(model.predicates, query, timed=has_time)
+    if predicate.kind == "static":
+        raise InputError("this has no time, so it cannot be predicted", query.place)
+    terms = call.terms[: len(predicate.types)]
+    args = tuple(None if term.text.startswith("?") and not term.quoted else term.text for term in terms)
+    time = call.terms[-1] if has_time and not call.terms[-1].text.startswith("?") else None
+    tick = model.clock.tick(time.text, time.place) if time else None
+    return Target(predicate.name, args, tuple(term.text for term in terms), tick)
+
+
+class Run:
+    """`chance` treats causes as independent, which only guides what is worth asking."""
+
+    def __init__(self, worlds: Worlds, sources: Iterable[Event], threshold: float) -> None:
+        self._worlds, self._threshold = worlds, threshold
+        self.sources = set(sources)
+        self.chance: dict[Event, float] = {}
+        self.best: dict[Event, tuple[float, Link, Event | None]] = {}
+        self._reached = EventIndex(self.sources)
+        doubted = {event for event in worlds.affected if event not in self.sources}
+        self._reading = Reading("active", self._reached, doubted)
+
+    def step(self, tick: int, target: Target | None) -> None:
+        """Reach what follows at a tick: all that is likely enough, and for a target whatever is at all possible."""
+        worlds, setting = self._worlds, self._worlds.setting
+        unsettled = [
+            (name, (None,) * len(predicate.types), tick, tick)
+            for name, predicate in setting.model.predicates.items()
+            if predicate.kind != "static" and (worlds.last or any(setting.unknown_spans(name, tick, tick)))
+        ]
+        while self._follow(unsettled, self._threshold) and worlds.grounder.rules.has_instant:
+            pass
+        if target:
+            self.aim(tick, target)
+
+    def aim(self, tick: int, target: Target) -> None:
+        self._follow([(target.predicate, target.args, tick, tick)], 0.0)
+
+    def _follow(self, patterns: Sequence[tuple[str, Sequence[str | None], int, int]], threshold: float) -> bool:
+        worlds = self._worlds
+
+        def is_strong(rule: Rule) -> bool:
+            return bool(rule.causes) and rule.coin > 0 and (not rule.produces or rule.formula.probability >= threshold)
+
+        into: dict[Event, list[Link]] = {}
+        for link in worlds.grounder.matching(patterns, self._reading, is_strong):
+            into.setdefault(link.effect, []).append(link)
+        worlds.setting.look_up(into)
+        before = len(self.chance)
+        for event, links in into.items():
+            if event not in self.sources and worlds.value(worlds.node(event, worlds.last)) is None:
+                self._reach(event, links, threshold)
+        return len(self.chance) > before
+
+    def _reach(self, event: Event, links: list[Link], threshold: float) -> None:
+        misses = {True: 1.0, False: 1.0}
+        best: tuple[float, Link, Event | None] | None = None
+        for link in links:
+            causes = [cause for cause, positive in link.timed if positive]
+            misses[link.rule.produces] *= 1 - link.rule.coin * math.prod(self.chance.get(c, 1.0) for c in causes)
+            chains = {cause: self.best[cause][0] if cause in self.best else 1.0 for cause in causes}
+            chain = link.rule.coin * math.prod(chains.values())
+            if link.rule.produces and (best is None or chain > best[0]):
+                best = chain, link, min(chains, key=chains.__getitem__, default=None)
+        if best and 1 - misses[True] >= threshold:
+            priors = self._worlds.grounder.rules.priors(event)
+            self.chance[event] = (1 - misses[True] * math.prod(1 - prior for prior in priors)) * misses[False]
+            self.best[event] = best
+            self._reached.update([event])
+
+    def prediction(self, event: Event, probability: float, exact: bool) -> Prediction:
+        chain = [event]
+        links: list[Link] = []
+        while chain[-1] in self.best and len(links) <= len(self.best):
+            _, link, cause = self.best[chain[-1]]
+            links.append(link)
+            if cause is None:
+                break
+            chain.append(cause)
+        return Prediction(event, probability, exact, tuple(chain[::-1]), tuple(links[::-1]))
