@@ -25,7 +25,8 @@ def archive() -> bytes:
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as packed:
         packed.writestr(f"{_FOLDER}/parameters.cypher", f"// {_SETTING}\n{_parameters()}")
-        packed.writestr(f"{_FOLDER}/style.cypher", f"// Set the colours\n:style {' '.join(style.grass().split())}")
+        # Under a comment, Browser would split the style into statements at its semicolons.
+        packed.writestr(f"{_FOLDER}/style.cypher", f":style {' '.join(style.grass().split())}")
         for query in saved.queries().values():
             packed.writestr(f"{_FOLDER} {DASHBOARDS[query.dashboard].title}/{query.name}.cypher", query.text)
     return buffer.getvalue()

@@ -136,6 +136,7 @@ def test_the_favourites_set_their_parameters_and_colours(page, stored):
         scripts = [packed.read(f"causal-kb/{name}.cypher").decode() for name in ("style", "parameters")]
     for script in (":style reset", *scripts, saved.query("explanation").text):
         page.click("[data-testid=activeEditor] .monaco-editor")
+        page.keyboard.press("ControlOrMeta+a")
         # Pasted, since the editor would close the brackets of typed text.
         page.evaluate(PASTE, script.replace("outage", stored.outage.name))
         page.click("[data-testid=editor-Run]")
