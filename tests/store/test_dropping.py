@@ -1,38 +1,12 @@
 """Dropping removes all that is ours, and nothing else."""
 
-from contextlib import closing
-
 import pytest
+from storing import MODEL, cypher
 
 from kb.api.facts import add_facts, loads, take_back
-from kb.loaders.clm import from_text
-from kb.store import clms, dropping, models, schema
-from kb.store.database import Database, Transaction
+from kb.store import clms, dropping, models
+from kb.store.database import Transaction
 from kb.store.dropping import drop, finish_drop
-
-MODEL = from_text("""
-    logged Alert(Service, Kind, Time)
-    logged Deploy(Service, Time)
-    Fault(Service, Time)
-    Quiet(Time)
-    Calls(Service, Service)
-    0.1: Alert(S, K, T)
-    0.1: Deploy(S, T)
-    0.1: Fault(S, T)
-    0.1: Quiet(T)
-""")
-
-
-@pytest.fixture(scope="module")
-def database(address):
-    with closing(Database(address.uri, (address.username, address.password))) as opened:
-        schema.prepare(opened)
-        yield opened
-
-
-def cypher(database, text, **parameters):
-    with database.session() as session:
-        return session.run(text, parameters).values()
 
 
 def fill(database, name):

@@ -3,49 +3,17 @@
 import random
 import subprocess
 import sys
-from contextlib import closing
 
 import pytest
+from storing import MODEL, view
 
 from kb.api.facts import add_facts, take_back
 from kb.clm.facts import FactTable, Pattern
 from kb.clm.model import Event
 from kb.errors import DatabaseUnavailable
-from kb.loaders.clm import from_text
-from kb.store import clms, columns, facts, models, schema
-from kb.store.database import Database
+from kb.store import clms, columns, facts, models
 from kb.store.dropping import drop
 from kb.store.facts import StoredFacts
-
-MODEL = from_text("""
-    logged Alert(Service, Kind, Time)
-    logged Deploy(Service, Time)
-    Fault(Service, Time)
-    Quiet(Time)
-    Calls(Service, Service)
-    0.1: Alert(S, K, T)
-    0.1: Deploy(S, T)
-    0.1: Fault(S, T)
-    0.1: Quiet(T)
-""")
-
-
-@pytest.fixture(scope="module")
-def database(address):
-    with closing(Database(address.uri, (address.username, address.password))) as opened:
-        schema.prepare(opened)
-        yield opened
-
-
-@pytest.fixture
-def stored(database, name):
-    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
-    yield name
-    drop(database, name)
-
-
-def view(database, name, model=MODEL, until=None):
-    return StoredFacts(database, database.reading(lambda transaction: models.require(transaction, name)), model, until)
 
 
 def random_event(rng, ticks):

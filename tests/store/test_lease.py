@@ -4,15 +4,12 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 
 import pytest
 
 from kb.errors import InputError, KbError
 from kb.loaders.clm import from_text
-from kb.store import clms, lease, models, schema
-from kb.store.database import Database
-from kb.store.dropping import drop
+from kb.store import lease, models
 from kb.store.lease import leased
 
 MODEL = from_text("Calls(Service, Service)")
@@ -26,20 +23,6 @@ with leased(Database(uri, (username, password)), name):
     print("held", flush=True)
     time.sleep(60)
 """
-
-
-@pytest.fixture(scope="module")
-def database(address):
-    with closing(Database(address.uri, (address.username, address.password))) as opened:
-        schema.prepare(opened)
-        yield opened
-
-
-@pytest.fixture
-def stored(database, name):
-    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
-    yield name
-    drop(database, name)
 
 
 def change(name):

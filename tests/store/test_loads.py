@@ -2,57 +2,20 @@
 
 import csv
 import json
-from contextlib import closing
 
 import polars as pl
 import pytest
+from storing import MODEL, cypher, view
 
 from kb.api.facts import add_facts, export_facts, export_rows, loads, take_back
 from kb.clm.model import Event
 from kb.errors import InputError, KbWarning
 from kb.loaders.clm import from_text
-from kb.store import clms, dropping, models, schema, staging
-from kb.store.database import Database
+from kb.store import clms, dropping, models, staging
 from kb.store.dropping import drop
-from kb.store.facts import StoredFacts
-
-MODEL = from_text("""
-    logged Alert(Service, Kind, Time)
-    logged Deploy(Service, Time)
-    Fault(Service, Time)
-    Quiet(Time)
-    Calls(Service, Service)
-    0.1: Alert(S, K, T)
-    0.1: Deploy(S, T)
-    0.1: Fault(S, T)
-    0.1: Quiet(T)
-""")
 
 TIMED = from_text("tick 5 minutes\n" + str(MODEL))
 AWKWARD = ["=1+1", "'=x", "-5", "@a", " padded ", "a,b", 'say "hi"', "two\r\nlines", "007", "not", "é", "x\\y", "NULL"]
-
-
-@pytest.fixture(scope="module")
-def database(address):
-    with closing(Database(address.uri, (address.username, address.password))) as opened:
-        schema.prepare(opened)
-        yield opened
-
-
-@pytest.fixture
-def stored(database, name):
-    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
-    yield name
-    drop(database, name)
-
-
-def view(database, name, model=MODEL, until=None):
-    return StoredFacts(database, database.reading(lambda transaction: models.require(transaction, name)), model, until)
-
-
-def cypher(database, text, **parameters):
-    with database.session() as session:
-        return session.run(text, parameters).values()
 
 
 def test_facts_are_stored_once(database, stored):

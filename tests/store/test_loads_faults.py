@@ -12,7 +12,9 @@ from contextlib import closing
 
 import psutil
 import pytest
+import storing
 from neo4j.exceptions import DatabaseError
+from storing import cypher
 
 from kb.api.facts import add_facts, loads, take_back
 from kb.errors import DatabaseUnavailable, KbError, OverBudget
@@ -20,8 +22,6 @@ from kb.loaders.clm import from_text
 from kb.server import private
 from kb.store import clms, lease, models, schema, writing
 from kb.store.database import Database, Transaction
-from kb.store.dropping import drop
-from kb.store.facts import StoredFacts
 from kb.store.loads import unfinished
 
 TEXT = "logged Alert(Service, Time)\n0.1: Alert(S, T)"
@@ -50,27 +50,8 @@ take_back(database, name) if "delete" in fatal else add_facts(database, name, fr
 """
 
 
-@pytest.fixture(scope="module")
-def database(address):
-    with closing(Database(address.uri, (address.username, address.password))) as opened:
-        schema.prepare(opened)
-        yield opened
-
-
-@pytest.fixture
-def stored(database, name):
-    models.save(database, name, clms.content(name, MODEL), "test", replace=False)
-    yield name
-    drop(database, name)
-
-
-def view(database, name, model=MODEL, until=None):
-    return StoredFacts(database, database.reading(lambda transaction: models.require(transaction, name)), model, until)
-
-
-def cypher(database, text, **parameters):
-    with database.session() as session:
-        return session.run(text, parameters).values()
+def view(database, name):
+    return storing.view(database, name, MODEL)
 
 
 @pytest.fixture(autouse=True)
