@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
+import kb
 from kb.api import browser
 from kb.server import private
 from kb.server.private import Address
@@ -69,3 +70,16 @@ def _container() -> Iterator[Address]:
         patch.setenv("NEO4J_USERNAME", found.username)
         patch.setenv("NEO4J_PASSWORD", found.password)
         yield found
+
+
+@pytest.fixture
+def own_names(address) -> Iterator[None]:
+    """For a test that stores models under fixed names: it needs a database without any, and leaves it so."""
+    with kb.connect() as base:
+        before = {model["name"] for model in base.list().models}
+        if any(not name.startswith("test_") for name in before):
+            pytest.skip("this database holds models that the test could overwrite")
+        yield
+        for model in base.list().models:
+            if model["name"] not in before:
+                base.drop(model["name"])

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
@@ -14,7 +15,7 @@ from kb.api.home import Home
 from kb.api.model import Model
 from kb.argumentation.framework import Framework
 from kb.budget import DEFAULT_SECONDS, Budget
-from kb.errors import InputError, KbWarning, quoted, unknown
+from kb.errors import DatabaseUnavailable, InputError, KbWarning, quoted, unknown
 from kb.logic.model import CausalModel
 from kb.logic.names import checked
 from kb.store import answers, dropping, loads, models, queries, schema
@@ -37,7 +38,7 @@ def connect(uri: str | None = None, auth: tuple[str, str] | None = None, databas
     if uri := uri or environment.get("NEO4J_URI"):
         if auth is None and (password := environment.get("NEO4J_PASSWORD")):
             auth = environment.get("NEO4J_USERNAME") or "neo4j", password
-        return Base(Database(uri, auth, database or environment.get("NEO4J_DATABASE") or None), None)
+        return Base(Database(uri, auth, database or environment.get("NEO4J_DATABASE") or None), _private_browser(uri))
     from kb.server.private import ensure_running
 
     address = ensure_running(pages=browser.pages)
@@ -230,9 +231,17 @@ class Base:
             webbrowser.open(url)
         return url
 
-    def url(self, answer: str | None = None) -> str | None:
-        """The link that opens Neo4j Browser on an answer, or on the dashboards."""
-        return browser.url(self.database.uri, self.browser_url, answer)
+
+def _private_browser(uri: str) -> str | None:
+    """The private server's Browser, if the address is that server's, as it is after `kb server env`."""
+    if not uri.startswith("bolt://127.0.0.1:"):
+        return None
+    from kb.server.private import status
+
+    with suppress(DatabaseUnavailable):
+        address = status().address
+        return address.browser_url if address and address.uri == uri else None
+    return None
 
 
 def _fact_count(transaction: Transaction, record: ModelRecord) -> int:

@@ -19,10 +19,10 @@ def pages() -> dict[str, str]:
     return {"style.grass": style.grass(), "index.html": guides.guide()}
 
 
-def url(uri: str, browser_url: str | None, answer: str | None, properties: Mapping[str, Any] | None = None) -> str:
-    """The link to the dashboards, or to an answer. The `Answer` node's properties choose a query to suit its kind.
+def url(uri: str, browser_url: str | None, answer: Mapping[str, Any] | None = None) -> str:
+    """The link to the dashboards, or to the answer whose node has these properties.
 
-    >>> url("bolt://db.example:7687", None, None)
+    >>> url("bolt://db.example:7687", None)
     'http://db.example:7474/browser/?dbms=bolt://db.example:7687'
     """
     if browser_url:
@@ -30,7 +30,7 @@ def url(uri: str, browser_url: str | None, answer: str | None, properties: Mappi
     else:
         browser_url, fields = _own_browser(uri), {"dbms": uri.partition("?")[0]}
     if answer:
-        fields |= {"cmd": "edit", "arg": _query(answer, properties)}
+        fields |= {"cmd": "edit", "arg": _query(answer["id"], answer)}
     return f"{browser_url}?" + "&".join(f"{key}={quote_plus(value, safe=':/@(),')}" for key, value in fields.items())
 
 
@@ -44,7 +44,7 @@ def _own_browser(uri: str) -> str:
     return f"https://{host}:7473/browser/" if "+s" in parts.scheme else f"http://{host}:7474/browser/"
 
 
-def _query(answer: str, properties: Mapping[str, Any] | None) -> str:
+def _query(answer: str, properties: Mapping[str, Any]) -> str:
     from kb.store.database import query_text
 
     if not answer.isalnum():
@@ -53,9 +53,7 @@ def _query(answer: str, properties: Mapping[str, Any] | None) -> str:
     return " ".join(line for line in lines if not line.startswith("//")).replace("$answer", f"'{answer}'")
 
 
-def _view(properties: Mapping[str, Any] | None) -> LiteralString:
-    if properties is None:
-        return "show/link_answer"
+def _view(properties: Mapping[str, Any]) -> LiteralString:
     if properties["command"] == "trace":
         return "show/link_trace"
     if properties["command"] == "load" or properties.keys() & {"verdict", "count_for"}:

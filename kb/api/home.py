@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from kb.api import browser
 from kb.api.questions import normalised
 from kb.errors import InputError, quoted
 from kb.logic.question import Question
@@ -47,7 +48,8 @@ class Home(threading.local):
             if self.record.properties.get("stale")
             else ()
         )
-        return replace(answer, id=identifier, url=self.base.url(identifier), notes=answer.notes + stale)
+        url = browser.url(self.database.uri, self.base.browser_url, {**self.properties(answer), "id": identifier})
+        return replace(answer, id=identifier, url=url, notes=answer.notes + stale)
 
     def keep(
         self,

@@ -37,7 +37,7 @@ def show(base: Base, name: str) -> Shown:
         reading=answer.get("reading") or answer["text"],
         notes=tuple(notes),
         id=answer["id"],
-        url=browser.url(base.database.uri, base.browser_url, answer["id"], answer),
+        url=browser.url(base.database.uri, base.browser_url, answer),
         stored=answer,
         graph=base.database.reading(lambda transaction: showing.answer_graph(transaction, answer)),
     )
@@ -49,7 +49,7 @@ def link(base: Base, name: str | None) -> str:
     if name is not None and answer is None:
         latest = base.database.reading(lambda transaction: answers.listed(transaction, checked(name), 1))
         answer = base.find_answer(latest[0]["id"]) if latest else None
-    return browser.url(base.database.uri, base.browser_url, answer["id"] if answer else None, answer)
+    return browser.url(base.database.uri, base.browser_url, answer)
 
 
 def saved_query(base: Base, name: str, given: Mapping[str, Any]) -> tuple[str, dict[str, str]]:

@@ -9,6 +9,7 @@ from pathlib import Path
 import click
 
 import kb
+from kb.api import browser
 from kb.cli import options
 
 _MODELS = ("surfer.scm", "firing-squad.scm", "brawl.clm", "outage.clm")
@@ -38,9 +39,10 @@ def demo(replace: bool, as_json: bool) -> None:
             if not as_json:
                 click.secho(f"$ kb {shlex.join([verb, name, *question])}", bold=True)
                 click.echo(f"{answers[-1]}\n")
-        url = base.url()
-    signing_in = 'Sign in once as neo4j, with the password that "kb server env" prints.'
-    closing = (
-        f"Open the dashboards in Neo4j Browser: {url}\n{signing_in}" if url else "The answers are in your database."
-    )
+        url = browser.url(base.database.uri, base.browser_url)
+    closing = f"The answers are in your database. Its Browser is probably at {url}"
+    if base.browser_url:
+        closing = (
+            f'Open the dashboards in Neo4j Browser: {url}\nSign in as neo4j, with the password from "kb server env".'
+        )
     options.tell(closing, {"url": url, "answers": [answer.to_json() for answer in answers]}, as_json)

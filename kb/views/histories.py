@@ -18,7 +18,7 @@ _MOST_ROWS = 40
 
 
 def _literal(step: Step) -> str:
-    return step.text if step.holds else f"not {step.text}"
+    return step.text if step.holds or step.status == "predicted" else f"not {step.text}"
 
 
 def _step_row(step: Step) -> dict[str, Any]:

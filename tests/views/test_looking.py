@@ -163,10 +163,12 @@ def test_each_kind_of_model_is_drawn(stored, capsys, tmp_path, name):
 
 
 def test_another_server_gets_its_own_browser():
-    assert browser.url("neo4j+s://abc.databases.neo4j.io", None, None).startswith("https://browser.neo4j.io/?dbms=")
-    assert browser.url("bolt+s://[::1]:7687", None, "ab12").startswith("https://[::1]:7473/browser/?dbms=")
+    assert browser.url("neo4j+s://abc.databases.neo4j.io", None).startswith("https://browser.neo4j.io/?dbms=")
+    assert browser.url("bolt+s://[::1]:7687", None, {"id": "ab12", "command": "ask"}).startswith(
+        "https://[::1]:7473/browser/?dbms="
+    )
     with pytest.raises(kb.InputError):
-        browser.url("bolt://db.example", None, "'}) DELETE")
+        browser.url("bolt://db.example", None, {"id": "'}) DELETE", "command": "ask"})
 
 
 def test_a_py2neo_client_reads_our_graph(stored, address):
