@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 from jgo.util.java import JavaLocator
@@ -32,10 +33,24 @@ def locate() -> Path:
         return Path(JavaLocator(java_version=_OLDEST).locate()).absolute()
     # jgo passes on the errors of its downloader, which have no common base.
     except Exception as error:
+        if _address_space_is_capped():
+            raise DatabaseUnavailable(
+                f"Neo4j needs Java {_OLDEST} or later, and none would run under this `ulimit -v`: "
+                "run `kb server start` once without that limit, or set NEO4J_URI to another server."
+            ) from error
         raise DatabaseUnavailable(
             f"Neo4j needs Java {_OLDEST} or later, and none was found or could be downloaded: "
             "install one and put it on the PATH or in JAVA_HOME, or set NEO4J_URI to another server."
         ) from error
+
+
+def _address_space_is_capped() -> bool:
+    """Java reserves gigabytes that it never uses, so under such a cap it fails even to give its version."""
+    if sys.platform != "linux":
+        return False
+    import resource
+
+    return resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
 
 
 def archive(java: Path, folder: Path) -> Path:

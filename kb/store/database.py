@@ -61,7 +61,7 @@ class Database:
     def __init__(self, uri: str, auth: tuple[str, str] | None, name: str | None = None) -> None:
         self.uri = uri
         self.name = name
-        with self.translating():
+        with self.translating("and that NEO4J_URI has its Bolt port, with +s only if it uses TLS"):
             self._driver = _driver(uri, auth)
             try:
                 self._check_release(self._driver.get_server_info().agent)
@@ -96,7 +96,7 @@ class Database:
             yield it
 
     @contextmanager
-    def translating(self) -> Iterator[None]:
+    def translating(self, advice: str = "then run the command again") -> Iterator[None]:
         try:
             yield
         except exceptions.AuthError:
@@ -115,7 +115,7 @@ class Database:
             raise self._refusal(error) from error
         except (exceptions.DriverError, OSError) as error:
             raise DatabaseUnavailable(
-                f"Neo4j at {self.uri} does not answer; check that it is running, then run the command again."
+                f"Neo4j at {self.uri} does not answer; check that it is running, {advice}."
             ) from error
 
     def _check_release(self, agent: str) -> None:
@@ -147,8 +147,11 @@ class Database:
 def _driver(uri: str, auth: tuple[str, str] | None) -> neo4j.Driver:
     """A driver that has not connected yet, so that only the address can be at fault."""
     try:
-        # The driver would not object to a malformed port until it connects.
-        _ = urlsplit(uri).port
+        # The driver would not object to a malformed port until it connects, and would take Browser's address for
+        # that of the HTTP API.
+        parts = urlsplit(uri)
+        if parts.scheme in ("http", "https") or parts.port == 0:
+            raise ValueError("this is not the address of a Bolt port")
         return neo4j.GraphDatabase.driver(
             uri,
             auth=auth,

@@ -73,8 +73,8 @@ def test_two_first_runs_at_once_both_succeed_and_store_everything_once(first_run
     assert [status for status, _, _ in first_runs] == [0, 0], [messages for _, _, messages in first_runs]
     first, second = (sorted(answer["id"] for answer in json.loads(out)["answers"]) for _, out, _ in first_runs)
     assert first == second == cypher("MATCH (n:Answer) RETURN n.id ORDER BY n.id")
-    for label, count in {"CausalSchema": 1, "CausalModel": 4, "Load": 1}.items():
-        assert cypher(f"MATCH (n:{label}) RETURN count(n)") == [count]
+    for label, count in {"CausalSchema": 1, "CausalModel": 4, "Event|NonEvent|StaticFact": 12}.items():
+        assert cypher(f"MATCH (n:{label}) RETURN count(n)") == [count], label
     assert cypher("MATCH (n:Argument|Step|Explanation) WHERE NOT (n)<-[:HAS]-(:Answer) RETURN count(n)") == [0]
 
 

@@ -5,6 +5,7 @@ import os
 import socket
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pytest
 
@@ -67,6 +68,14 @@ def test_no_java_to_be_had_says_what_to_install(home, mirror, monkeypatch, tmp_p
     monkeypatch.setenv("CJDK_INDEX_URL", f"{mirror.url}/index.json")
     with pytest.raises(DatabaseUnavailable, match=r"needs Java 17 or later.*install one"):
         private.ensure_running(home)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")
+def test_a_java_that_cannot_run_under_a_memory_limit_is_not_called_missing(monkeypatch):
+    monkeypatch.setattr(java.JavaLocator, "locate", Mock(side_effect=RuntimeError))
+    monkeypatch.setattr("resource.getrlimit", lambda _: (4 << 30, 4 << 30))
+    with pytest.raises(DatabaseUnavailable, match=r"ulimit -v.*kb server start"):
+        java.locate()
 
 
 def test_a_taken_port_says_how_to_get_new_ones(home):
