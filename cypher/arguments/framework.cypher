@@ -4,8 +4,8 @@ RETURN
   COLLECT {
     MATCH (answer)-[:HAS]->(argument:Argument)
     RETURN [
-      coalesce(argument.name, elementId(argument)),
-      [(argument)-[:UNDERCUTS]->(target:Argument) | coalesce(target.name, elementId(target))],
+      coalesce(argument.name, argument.text, elementId(argument)),
+      [(argument)-[:UNDERCUTS]->(target:Argument) | coalesce(target.name, target.text, elementId(target))],
       EXISTS { (argument)-[:CONCLUDES]->({query: true}) },
       argument.text
     ]
@@ -13,6 +13,6 @@ RETURN
   } AS arguments,
   COLLECT {
     MATCH (answer)-[:HAS]->(state:FrameworkState)
-    RETURN [state.probability, [(state)-[:CONTAINS]->(argument:Argument) | coalesce(argument.name, elementId(argument))]]
+    RETURN [state.probability, [(state)-[:CONTAINS]->(argument:Argument) | coalesce(argument.name, argument.text, elementId(argument))]]
     ORDER BY state.number
   } AS states

@@ -2,8 +2,8 @@
 MATCH (answer:Answer {model: $model, id: $id})
 WITH answer, COLLECT { MATCH (answer)-[:HAS]->(argument:Argument) RETURN argument ORDER BY argument.number } AS arguments
 CALL (arguments) {
-  UNWIND range(0, size($statuses) - 1) AS at
-  WITH arguments[at] AS argument, $statuses[at] AS status
+  UNWIND $statuses AS row
+  WITH arguments[row[0]] AS argument, row[1] AS status
   SET argument:$(status)
 }
 UNWIND $extensions AS row

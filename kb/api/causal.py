@@ -31,8 +31,10 @@ class Causal(Model):
 
     kind = "causal model"
 
-    def __init__(self, name: str, model: CausalModel) -> None:
+    def __init__(self, name: str, model: CausalModel, since: str | None = None) -> None:
+        """`since` is the time at which a ground network was cut, which makes its answers approximate."""
         super().__init__(name)
+        self._since = since
         self._engine = Engine(model)
 
     def _engine_for(self, question: Question, also: Sequence[str] = ()) -> Engine:
@@ -53,7 +55,10 @@ class Causal(Model):
         return judged(answer, framework_of(answer.arguments), budget)
 
     def _asked(self, opening: str, question: Question) -> dict[str, Any]:
-        return {"model": self.name, "question": str(question), "reading": reading(opening, question)}
+        notes = (
+            (f"This network was grounded with --since {self._since}, so this is approximate.",) if self._since else ()
+        )
+        return {"model": self.name, "question": str(question), "reading": reading(opening, question), "notes": notes}
 
     def ask(self, question: str, **options: Unpack[Options]) -> Probability | Probabilities:
         asked, budget = self._prepare(question, options)
@@ -61,7 +66,11 @@ class Causal(Model):
         engine = self._engine_for(asked)
         if not asked.everything:
             value = engine.probability(asked, budget)
-            return self._keep(Probability(**self._asked(f"How likely is {asked.query}", asked), value=value), asked, {})
+            return self._keep(
+                Probability(**self._asked(f"How likely is {asked.query}", asked), value=value, exact=not self._since),
+                asked,
+                {},
+            )
         found = engine.marginals(asked, engine.model.atoms, budget)
         ranked = dict(sorted(found.items(), key=lambda item: item[1], reverse=True))
         answer = Probabilities(**self._asked("How likely is each atom", asked), values=ranked, world=asked.last)
@@ -110,7 +119,11 @@ class Causal(Model):
         answer = Causes(**about, causes=tuple(causes(engine, asked, atoms, budget)))
         if not is_all:
             answer = replace(
-                answer, notes=("This model is large, so only background atoms are listed; --among names others.",)
+                answer,
+                notes=(
+                    *answer.notes,
+                    "This model is large, so only background atoms are listed; --among names others.",
+                ),
             )
         return self._keep(answer, asked, {"among": chosen or None})
 

@@ -34,12 +34,7 @@ def judged(answer: WithArguments, framework: Framework, budget: Budget) -> WithA
         certain = {0.0: "defeated", 1.0: "accepted"}
         return replace(answer, statuses={a.id: certain.get(a.probability, "undecided") for a in answer.arguments})  # type: ignore[arg-type]
     if not answer.complete:
-        losing = {"entailed": "against", "refuted": "for"}.get(answer.verdict)
-        statuses = {
-            one.id: "defeated" if one.role == losing else "undecided" if one.premises else "accepted"
-            for one in answer.arguments
-        }
-        return replace(answer, statuses=statuses)
+        return answer
     solver = Stable(framework, budget)
     statuses = dict(solver.statuses())
     extensions, is_all = listed(solver, MOST_EXTENSIONS)

@@ -9,9 +9,10 @@ from typing import Any, Unpack
 
 from kb.api.causal import Causal, Result
 from kb.api.model import Model, Options
-from kb.api.questions import check_count, require_query
+from kb.api.questions import check_count, normalised, require_query
 from kb.clm import explanation, outlook, prediction, probability
 from kb.clm.facts import Facts, FactTable
+from kb.clm.forward import Target, target_of
 from kb.clm.model import CausalLogicModel
 from kb.clm.probability import Inquiry
 from kb.clm.rules import Rules
@@ -48,8 +49,8 @@ class Logical(Model):
     def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
         return answer
 
-    def _keep_network(self, network: CausalModel, name: str, replace: bool) -> Model:
-        return Causal(name, network)
+    def _keep_network(self, network: CausalModel, name: str, source: str, since: str | None, replace: bool) -> Model:
+        return Causal(name, network, since)
 
     def _inquiry(self, text: str, options: Options, top: int | None = None) -> Inquiry:
         question, budget = self._prepare(text, options, top)
@@ -64,16 +65,16 @@ class Logical(Model):
             raise InputError("--since is later than --until")
         return Inquiry(rules, self._facts(until), question, Window(since, until), budget)
 
-    def _setting(self, inquiry: Inquiry) -> Setting:
+    def _setting(self, inquiry: Inquiry, target: Target | None = None) -> Setting:
         """The question's setting, after a warning for each constant in it that no fact knows."""
+        model, facts = inquiry.rules.model, inquiry.facts
         setting = inquiry.setting()
-        for event in dict.fromkeys(setting.events.values()):
-            for constant, kind in zip(event.args, inquiry.rules.model.predicates[event.predicate].types, strict=True):
-                if inquiry.facts.count(kind) and constant in setting.strangers(kind):
-                    nearest = suggestion(constant, inquiry.facts.constants(kind))
-                    warnings.warn(
-                        f"no stored fact names the {kind} {quoted(constant)}.{nearest}", KbWarning, stacklevel=3
-                    )
+        for one in (*map(model.event, inquiry.question.mentions()), *([target] if target else ())):
+            for constant, kind in zip(one.args, model.predicates[one.predicate].types, strict=True):
+                if constant and facts.count(kind) and not facts.named(kind, [constant]):
+                    nearest = suggestion(constant, facts.constants(kind))
+                    sentence = f"no stored fact names the {kind} {quoted(constant)}.{nearest}"
+                    warnings.warn(sentence, KbWarning, stacklevel=3)
         return setting
 
     def _about(self, opening: str, setting: Setting, window: tuple[int, int] | None = None) -> dict[str, Any]:
@@ -139,14 +140,14 @@ class Logical(Model):
         inquiry = self._inquiry(question, options, top)
         query, model = inquiry.question.query, inquiry.rules.model
         clauses = replace(inquiry, question=replace(inquiry.question, query=None))
-        setting = self._setting(clauses)
+        target = None if query is None else target_of(model, query)
+        setting = self._setting(clauses, target)
         found = prediction.predict(inquiry, steps, threshold, top or PREDICTIONS)
         forecasts = tuple(
             Forecast(model.spell(p.event), p.probability, p.exact, tuple(map(model.spell, p.chain))) for p in found
         )
-        about = self._about(
-            f"What follows within {counted(steps, 'tick')}" + (f" that fits {query}" if query else ""), setting
-        )
+        ahead = "" if target and target.tick is not None else f" within {counted(steps, 'tick')}"
+        about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), setting)
         asked = replace(setting.question, query=query)
         about["question"] = str(asked)
         nodes, edges = outlook.chains(setting, found)
@@ -157,8 +158,10 @@ class Logical(Model):
         self, question: str = "", *, name: str | None = None, replace: bool = False, **options: Unpack[Options]
     ) -> Model:
         inquiry = self._inquiry(question, options)
-        self._setting(inquiry)
-        return self._keep_network(probability.ground(inquiry), name or f"{self.name}-ground", replace)
+        setting = self._setting(inquiry)
+        since = inquiry.rules.model.clock.spell(setting.since) if setting.since > setting.start else None
+        source = f"the grounding of {self.name} for: {normalised(setting.question) or 'all its facts'}"
+        return self._keep_network(probability.ground(inquiry), name or f"{self.name}-ground", source, since, replace)
 
     def _text(self, suffix: str | None) -> str:
         if suffix not in (None, ".clm"):

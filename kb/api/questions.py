@@ -7,11 +7,12 @@ from dataclasses import replace
 
 from kb.errors import InputError, Place, quoted
 from kb.logic.formula import Atom, Literal
+from kb.logic.model import value_atom
 from kb.logic.names import checked
 from kb.logic.question import Question, World
 from kb.logic.syntax import parse_formula, parse_question
 
-Clause = str | Mapping[str, bool] | Iterable[str] | None
+Clause = str | Mapping[str, bool | str] | Iterable[str] | None
 
 
 def question_of(
@@ -28,12 +29,18 @@ def question_of(
 
 def _spelled(word: str, clause: Clause) -> str:
     if isinstance(clause, Mapping):
-        for atom, value in clause.items():
-            if value not in (True, False):
-                raise InputError(f"{word} takes True or False for {quoted(atom)}, not {value!r}")
-        return ", ".join(str(Literal(atom_name(atom), bool(value))) for atom, value in clause.items())
+        return ", ".join(str(_literal(word, atom, value)) for atom, value in clause.items())
     parts = [clause] if isinstance(clause, str) else clause or ()
     return ", ".join(f"({parse_formula(part, word)})" for part in parts if part.strip())
+
+
+def _literal(word: str, atom: str, value: object) -> Literal:
+    """An atom with its truth value, or a variable with the name of its value."""
+    if isinstance(value, str):
+        return Literal(checked(value_atom(atom, value)))
+    if value not in (True, False):
+        raise InputError(f"{word} takes True or False for {quoted(atom)}, or the name of a value, and not {value!r}")
+    return Literal(atom_name(atom), bool(value))
 
 
 def atom_name(text: str) -> str:

@@ -46,7 +46,7 @@ class StoredCausal(Causal):
         if known is None:
             known = Engine(equations.model_of(rows, self._home.record))
             self._slices = [(key, known), *self._slices[: _MOST_SLICES - 1]]
-        self._engine = known
+        self._engine, self._since = known, self._home.record.properties.get("since")
         return known
 
     def _candidates(self, question: Question, *, assumed_only: bool) -> list[Literal] | None:
@@ -69,9 +69,8 @@ class StoredCausal(Causal):
         def finish(transaction: Transaction, identifier: str) -> WithArguments:
             frameworks.draw_undercuts(transaction, self.name, identifier)
             result = judged(answer, frameworks.read(transaction, self.name, identifier).framework, budget)
-            frameworks.record_judgement(
-                transaction, self.name, identifier, result.statuses, getattr(result, "extensions", ())
-            )
+            names, extensions = [one.id for one in result.arguments], getattr(result, "extensions", ())
+            frameworks.record_judgement(transaction, self.name, identifier, names, result.statuses, extensions)
             return result
 
         kept = self._home.keep(answer, question, {"top": top}, finish)

@@ -55,11 +55,9 @@ class StoredLogical(Logical):
     def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
         return self._home.keep(answer, question, options) or self._home.outdone(answer, question, options)
 
-    def _keep_network(self, network: CausalModel, name: str, replace: bool) -> Model:
-        content = equations.content(name, network)
-        return self._home.base.store(
-            name, content, f"the grounding of {self.name}", replace=replace, grounded_from=self.name
-        )
+    def _keep_network(self, network: CausalModel, name: str, source: str, since: str | None, replace: bool) -> Model:
+        content = equations.content(name, network).with_properties(since=since)
+        return self._home.base.store(name, content, source, replace=replace, grounded_from=self.name)
 
     def warn_of_contradictions(self) -> None:
         model, stored = self.contents()

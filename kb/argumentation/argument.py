@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Literal as OneOf
 
 from kb.argumentation.framework import Framework, FrameworkState
+from kb.inference.part import Number
 from kb.logic.formula import Literal
 from kb.logic.question import Statement
 
@@ -31,7 +32,7 @@ class Argument:
     premises: tuple[Literal, ...]
     conclusion: Statement
     role: Role
-    probability: float | None = None
+    probability: Number | None = None
     path: tuple[Inference, ...] = ()
 
     def __str__(self) -> str:

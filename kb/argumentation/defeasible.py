@@ -6,7 +6,7 @@ its negation, and then, repeatedly, those that undercut an argument already ther
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -14,6 +14,7 @@ from kb.argumentation.argument import Argument, Role
 from kb.argumentation.case import Case, Draft
 from kb.argumentation.consistent import MaximalSubsets, State
 from kb.argumentation.knowledge import Verdict, verdict
+from kb.argumentation.stable import Status
 from kb.budget import Budget
 from kb.errors import OverBudget
 from kb.inference.circuit import Wire
@@ -29,6 +30,7 @@ from kb.logic.question import Question, Statement
 LARGEST_FRAMEWORK = 1000
 # Unless a number of arguments is asked for, listing them must not keep the verdict waiting.
 _QUICK_NODES = 8192
+_JUDGING_SECONDS = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +53,7 @@ class Debate:
     count_against: int | None
     witness_for: Witness | None
     witness_against: Witness | None
+    statuses: Mapping[str, Status]
 
 
 def _subsets(case: Case, assumptions: Collection[Wire], budget: Budget) -> MaximalSubsets:
@@ -99,9 +102,29 @@ def argue(
         return Witness(tuple(given_up), tuple(one.id for one in arguments if _hold(case, one.premises, state)))
 
     outcome = verdict(states[0] is not None, states[1] is not None)
+    statuses = {} if complete else _statuses(case, subsets, arguments, states, budget.share(0.3, _JUDGING_SECONDS))
     return Debate(
-        case.query, outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1])
+        case.query, outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1]), statuses
     )
+
+
+def _statuses(
+    case: Case, subsets: MaximalSubsets, arguments: Sequence[Argument], states: Sequence[State | None], patience: Budget
+) -> dict[str, Status]:
+    """How the arguments of a cut framework stand in the whole one, for as many as there is time."""
+    known = [state for state in states if state is not None]
+    statuses: dict[str, Status] = {}
+    with suppress(OverBudget):
+        for argument in arguments:
+            seen = {_hold(case, argument.premises, state) for state in known}
+            if len(seen) == 1:
+                patience.check()
+                together = case.circuit.all([*map(case.wire, argument.premises)])
+                if (other := subsets.find(together ^ (True in seen))) is not None:
+                    known.append(other)
+                    seen = {True, False}
+            statuses[argument.id] = "undecided" if len(seen) == 2 else "accepted" if True in seen else "defeated"
+    return statuses
 
 
 def _hold(case: Case, premises: Collection[Literal], state: State) -> bool:

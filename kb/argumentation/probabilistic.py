@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from kb.argumentation.argument import Argument, Role
 from kb.argumentation.case import Case, Draft
@@ -15,7 +16,7 @@ from kb.errors import OverBudget
 from kb.inference.circuit import Wire
 from kb.inference.engine import Engine, prior
 from kb.inference.goals import Request
-from kb.inference.part import Chance, Number, TooLarge
+from kb.inference.part import LOG_OF_ZERO, NEARLY_UNDERFLOWED, WIDE, Chance, Number, TooLarge
 from kb.inference.sat import Solver
 from kb.inference.scales import BEST, Findings, Weighed
 from kb.inference.survey import survey
@@ -32,7 +33,7 @@ class Scenario:
     """A value for every background atom that the question depends on."""
 
     state: tuple[Literal, ...]
-    probability: float
+    probability: Number
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ def explain(
         if findings.total is None:
             some = _some_arguments(case, case.twin.wire(conclusion), chances, 2 * (top or BEST), budget)
             statements = [Statement(all_of(premise.formula for premise in premises)) for premises in some]
-            weights = [float(engine.probabilities(question, [statement], budget)[0]) for statement in statements]
+            weights = [engine.probabilities(question, [statement], budget)[0] for statement in statements]
             ranked = sorted(zip(some, weights, strict=True), key=lambda pair: -pair[1])[: top or BEST]
         drafts += [(premises, conclusion, role, weight) for premises, weight in ranked]
     drafts += _premise_arguments(case, engine, question, drafts, budget)
@@ -109,8 +110,12 @@ def explain(
     )
 
 
-def _probability(weighed: Weighed) -> float:
-    return min(1.0, float(f"{math.exp(min(weighed.log_probability, 0)):.14g}"))
+def _probability(weighed: Weighed) -> Number:
+    """A float, or a Decimal where that would underflow."""
+    logarithm = min(weighed.log_probability, 0)
+    if LOG_OF_ZERO / 2 < logarithm < math.log(NEARLY_UNDERFLOWED):
+        return Decimal(logarithm).exp(WIDE)
+    return float(f"{math.exp(logarithm):.14g}")
 
 
 def _some_arguments(
@@ -151,10 +156,10 @@ def _premise_arguments(
     singles = {
         one: Statement(one.formula) for one in literals if one != case.query.literal and ~one != case.query.literal
     }
-    chances: dict[Literal, float] = {}
+    chances: dict[Literal, Number] = {}
     with suppress(OverBudget):
         found = engine.probabilities(question, singles.values(), budget.share(0.5))
-        chances = dict(zip(singles, map(float, found), strict=True))
+        chances = dict(zip(singles, found, strict=True))
     solver = Solver(case.circuit, budget)
     return [
         ([one], statement, "other", chances.get(one))
@@ -180,7 +185,9 @@ def _framework_states(
         if len(partial) > MOST_STATES:
             return []
     found = (
-        FrameworkState(float(weight), frozenset(one.id for one in arguments if set(one.premises) <= set(state)))
+        FrameworkState(
+            float(weight) or weight, frozenset(one.id for one in arguments if set(one.premises) <= set(state))
+        )
         for state, weight in partial.items()
     )
     return sorted(found, key=lambda state: -state.probability)

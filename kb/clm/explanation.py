@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -62,20 +63,37 @@ def reach(inquiry: Inquiry) -> int:
     return max(16, 4 * inquiry.rules.model.longest_lag)
 
 
-def search_all(inquiry: Inquiry, top: int) -> Search:
-    """The search that accounts for every stated event."""
+def search_all(inquiry: Inquiry, top: int, floor: int | None = None) -> Search:
+    """The search that accounts for every stated event, or for those from a tick on."""
     worlds = inquiry.worlds(whole_history=True)
-    stated = worlds.setting.stated_facts()
+    floor = worlds.setting.since if floor is None else max(floor, worlds.setting.since)
+    stated = worlds.setting.stated_facts(floor)
     seeds = [*((event, 0) for event in stated), *worlds.nodes(worlds.setting.question.observations)]
     seeds = list(dict.fromkeys(seeds))
-    return Search(worlds, [*seeds, *worlds.forced], seeds, stated, top, everything=True)
+    return Search(worlds, [*seeds, *worlds.forced], seeds, stated, top, everything=True, floor=floor)
+
+
+def widening(inquiry: Inquiry, run: Callable[[int], Found]) -> Found:
+    """Search within a radius, which doubles while a hypothesised event lies beyond it and time allows."""
+    radius, patience = reach(inquiry), inquiry.budget.share(0.3)
+    while (found := run(radius)).reaches_floor:
+        if patience.remaining < 0:
+            return replace(found, optimal=False)
+        radius *= 2
+    return found
 
 
 def explain(inquiry: Inquiry, top: int, method: Method = "exact") -> Account:
     """Explain the question's query, which is one event or its negation, or without a query all that is stated."""
     run = greedy if method == "greedy" else Search.run
     window, complete = None, True
-    with suggesting_since():
+
+    def run_around(radius: int) -> Found:
+        nonlocal window, complete
+        search, window, complete = _search_around(inquiry, focus, radius, top)
+        return run(search)
+
+    with suggesting_since(inquiry):
         if inquiry.question.query is None:
             search = search_all(inquiry, top)
             if not search.roots:
@@ -83,24 +101,18 @@ def explain(inquiry: Inquiry, top: int, method: Method = "exact") -> Account:
             found = run(search)
         else:
             inquiry, focus = _observing_query(inquiry)
-            radius = reach(inquiry)
-            while True:
-                search, window, complete = _search_around(inquiry, focus, radius, top)
-                found = run(search)
-                edge = window[0] + inquiry.rules.model.longest_lag
-                touches = any(event.tick < edge for event, _ in found.ranked[0][1].hypothesised)
-                if not touches or window[0] <= inquiry.setting().since:
-                    break
-                radius *= 2
-    posteriors = _posteriors(inquiry, found, window, method)
+            found = widening(inquiry, run_around)
+        if method == "greedy" and not inquiry.rules.allows_anything:
+            # A graph leaves events out, and so can hide that the observations are impossible.
+            affordable(inquiry, [])
+        posteriors = _posteriors(inquiry, found, window, method)
     explanations = []
     for (history, graph), chances in zip(found.ranked, posteriors, strict=True):
-        steps, edges = drawn(search.worlds, graph, chances)
+        steps, edges = drawn(found.region.worlds, graph, chances)
         relative = min(1.0, math.exp(found.ranked[0][0].cost - history.cost))
         explanations.append(Explanation(relative, tuple(steps), tuple(edges), story(inquiry.rules.model, steps, edges)))
-    score = (
-        likelihood(own_network(found.region, found.ranked[0][1].values), found.region) if method == "greedy" else None
-    )
+    best = found.ranked[0][1].values
+    score = likelihood(own_network(found.region, best), found.region) if method == "greedy" else None
     return Account(tuple(explanations), found.optimal, complete, window, score)
 
 
@@ -111,7 +123,7 @@ def _observing_query(inquiry: Inquiry) -> tuple[Inquiry, Node]:
     literal = as_literal(setting.question.query or question.query)
     if literal is None:
         place = next((atom.place for atom in atoms(question.query)), None)
-        raise InputError('explain takes one event, or its negation; several go after "given"', place)
+        raise InputError('explain takes one event that has a time, or its negation; several go after "given"', place)
     event = setting.events[literal.atom]
     world = 0 if setting.known[event] == literal.positive else question.last
     if not world and setting.known[event] == (not literal.positive):
@@ -127,28 +139,28 @@ def _search_around(inquiry: Inquiry, focus: Node, radius: int, top: int) -> tupl
     ticks = [event.tick for event in setting.events.values()]
     first = max(setting.since, min(focus[0].tick - radius, *ticks))
     last = int(min(setting.until, setting.last_observed, focus[0].tick + radius))
-    worlds = replace(inquiry, window=Window(first, last)).worlds(whole_history=True)
+    worlds = replace(inquiry, window=Window(inquiry.window.since, last)).worlds(whole_history=True)
     root = worlds.node(*focus)
     seeds = dict.fromkeys([root, *worlds.nodes(worlds.setting.question.observations)])
-    complete = _add_observed_causes(worlds, seeds, root)
-    stated = _stated_false(worlds) | worlds.setting.stated
-    return (
-        Search(worlds, [root, *worlds.forced], list(seeds), stated, top, everything=False),
-        (first, max(last, *ticks)),
-        complete,
-    )
+    # A counterfactual is shown beside what actually happened.
+    roots = [*(seeds if worlds.last else [root]), *worlds.forced]
+    complete = _add_observed_causes(worlds, seeds, root, first)
+    stated = _stated_false(worlds, first - inquiry.rules.model.longest_lag) | worlds.setting.stated
+    search = Search(worlds, roots, list(seeds), stated, top, everything=False, floor=first)
+    return search, (first, max(last, *ticks)), complete
 
 
-def _add_observed_causes(worlds: Worlds, seeds: dict[Node, None], root: Node) -> bool:
+def _add_observed_causes(worlds: Worlds, seeds: dict[Node, None], root: Node, floor: int) -> bool:
     """Add the true events that may lead to the root, nearest first. Gives whether all of them fitted."""
     region = Region(worlds, widest=16)
+    region.floor = floor
     frontier, seen = [root], {root}
     while frontier:
         unknown = region.open(frontier)
         links = [(link, world) for event, world in frontier for link in region.links.get(event, ())]
         links.sort(key=lambda item: -item[0].rule.coin)
         causes = dict.fromkeys(worlds.node(cause, world) for link, world in links for cause, _ in link.timed)
-        true = [n for n in causes if n not in seen and worlds.value(n) and n[0].tick >= worlds.setting.since]
+        true = [n for n in causes if n not in seen and worlds.value(n) and n[0].tick >= floor]
         room = MOST_OBSERVED_CAUSES - len(seeds)
         seeds.update(dict.fromkeys(true[: max(room, 0)]))
         if len(true) > room:
@@ -158,14 +170,14 @@ def _add_observed_causes(worlds: Worlds, seeds: dict[Node, None], root: Node) ->
     return True
 
 
-def _stated_false(worlds: Worlds) -> dict[Event, bool]:
+def _stated_false(worlds: Worlds, first: int) -> dict[Event, bool]:
     """The events stored as false that a negated cause could name, since the graph shows those but no mere absence."""
     setting = worlds.setting
     negated = {
         rule.causes[at].predicate for rule in worlds.grounder.rules.all for at, positive in rule.timed if not positive
     }
     patterns = [
-        Pattern(name, (None,) * len(setting.model.predicates[name].types), setting.since, int(setting.until))
+        Pattern(name, (None,) * len(setting.model.predicates[name].types), first, int(setting.until))
         for name in negated
     ]
     return {event: False for facts in setting.match(patterns) for event, value in facts if not value}

@@ -35,6 +35,10 @@ class Facts(Protocol):
     def span(self) -> Span | None:
         """The first and last tick of any stated event, true or false."""
 
+    @property
+    def earliest(self) -> int | None:
+        """The first tick of any stated event, even one that is hidden for being too late. Time starts from it."""
+
     def constants(self, type_name: str) -> Collection[str]:
         """The constants of a type that any fact names."""
 
@@ -92,6 +96,7 @@ class FactTable:
             if predicate.kind != "static":
                 ends += (stated[0][0].tick, stated[-1][0].tick)
         self.span = (min(ends), max(ends)) if ends else None
+        self.earliest = min(ends, default=None)
         self._indexes: dict[tuple[str, tuple[bool, ...]], dict[tuple[str | None, ...], _Timeline]] = {}
 
     def constants(self, type_name: str) -> Collection[str]:

@@ -106,15 +106,19 @@ class Run:
 
     def _reach(self, event: Event, links: list[Link], threshold: float) -> None:
         misses = {True: 1.0, False: 1.0}
+        # A window's ticks are each unlikely, so the threshold is set against the window as a whole.
+        unreached = 1.0
         best: tuple[float, Link, Event | None] | None = None
         for link in links:
             causes = [cause for cause, positive in link.timed if positive]
-            misses[link.rule.produces] *= 1 - link.rule.coin * math.prod(self.chance.get(c, 1.0) for c in causes)
+            active = math.prod(self.chance.get(cause, 1.0) for cause in causes)
+            misses[link.rule.produces] *= 1 - link.rule.coin * active
+            unreached *= 1 - link.rule.produces * link.rule.formula.probability * active
             chains = {cause: self.best[cause][0] if cause in self.best else 1.0 for cause in causes}
             chain = link.rule.coin * math.prod(chains.values())
             if link.rule.produces and (best is None or chain > best[0]):
                 best = chain, link, min(chains, key=chains.__getitem__, default=None)
-        if best and 1 - misses[True] >= threshold:
+        if best and 1 - unreached >= threshold:
             priors = self._worlds.grounder.rules.priors(event)
             self.chance[event] = (1 - misses[True] * math.prod(1 - prior for prior in priors)) * misses[False]
             self.best[event] = best

@@ -20,7 +20,10 @@ Status = Literal["observed", "hypothesised", "forced", "predicted"]
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An event in one world. `exact` is false if the posterior is only that within the graph's own network."""
+    """An event in one world. `exact` is false if the posterior is only that within the graph's own network.
+
+    `followed` is false if its own causes were not sought, since it lies outside the window.
+    """
 
     event: Event
     text: str
@@ -30,6 +33,7 @@ class Step:
     posterior: float | None = None
     exact: bool = True
     before: float | None = None
+    followed: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +54,7 @@ class Graph:
     values: dict[Node, bool]
     into: dict[Node, list[Link]]
     hypothesised: list[Node]
+    unfollowed: set[Node]
 
 
 def graph_of(
@@ -85,7 +90,12 @@ def graph_of(
                     values[source] = positive
                     pending.append(source)
     values = dict(sorted(values.items(), key=lambda item: (item[0][0].tick, item[0][1], item[0])))
-    return Graph(values, into, [node for node, holds in values.items() if holds and worlds.value(node) is None])
+    return Graph(
+        values,
+        into,
+        [node for node, holds in values.items() if holds and worlds.value(node) is None],
+        {node for node in values if node[0] not in links},
+    )
 
 
 def _is_absence(worlds: Worlds, node: Node, stated: Collection[Event]) -> bool:
@@ -136,7 +146,9 @@ def drawn(worlds: Worlds, graph: Graph, posteriors: Mapping[Node, tuple[float, b
             "forced" if node in worlds.forced else "hypothesised" if worlds.value(node) is None else "observed"
         )
         posterior, exact = posteriors.get(node, (None, False)) if status == "hypothesised" else (float(holds), True)
-        steps.append(Step(node[0], spell(node[0]), node[1], holds, status, posterior, exact))
+        steps.append(
+            Step(node[0], spell(node[0]), node[1], holds, status, posterior, exact, None, node not in graph.unfollowed)
+        )
     position = {node: at for at, node in enumerate(graph.values)}
     edges = [
         edge_of(link, position[source], position[node])

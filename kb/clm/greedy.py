@@ -14,7 +14,7 @@ from kb.clm.search import Found, Search
 from kb.clm.worlds import Node
 from kb.errors import InputError
 from kb.inference.engine import Engine
-from kb.inference.part import Number, logarithm
+from kb.inference.part import LOG_OF_ZERO, Number, logarithm
 from kb.logic.formula import Literal, all_of
 from kb.logic.model import CausalModel
 from kb.logic.question import Question, World
@@ -41,6 +41,7 @@ def greedy(search: Search) -> Found:
     if any(world for _, world in search.seeds):
         raise InputError('the greedy method explains the actual world, so it cannot take "then"')
     region = Region(worlds)
+    region.floor = search.floor
     graph = dict.fromkeys(search.seeds)
 
     def score(nodes: Iterable[Node]) -> float:
@@ -49,7 +50,13 @@ def greedy(search: Search) -> Found:
     def causes() -> list[Node]:
         links = (link for event, _ in graph for link in region.links.get(event, ()))
         return sorted(
-            {(cause, 0) for link in links for cause, _ in link.timed if worlds.value((cause, 0)) is None} - {*graph}
+            {
+                (cause, 0)
+                for link in links
+                for cause, _ in link.timed
+                if worlds.value((cause, 0)) is None and cause.tick >= search.floor
+            }
+            - {*graph}
         )
 
     region.open(list(graph))
@@ -57,9 +64,13 @@ def greedy(search: Search) -> Found:
     while candidates := causes():
         region.open(candidates)
         gained, node = max((score([*graph, one]), one) for one in candidates)
-        if gained <= best + _GAIN:
+        if gained == LOG_OF_ZERO:
+            # No one event makes the evidence possible, so none is better than another.
+            graph.update(dict.fromkeys(candidates))
+        elif gained > best + _GAIN:
+            best, graph[node] = gained, None
+        else:
             break
-        best, graph[node] = gained, None
     while removable := [node for node in graph if node not in search.seeds]:
         gained, node = max((score(other for other in graph if other != one), one) for one in removable)
         if gained <= best + _GAIN:

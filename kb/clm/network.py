@@ -14,7 +14,7 @@ from typing import Any
 from kb.budget import Budget
 from kb.clm.grounder import Reading
 from kb.clm.model import Event
-from kb.clm.region import Region
+from kb.clm.region import Region, in_order
 from kb.clm.rules import Link
 from kb.clm.worlds import Node, Worlds
 from kb.errors import ImpossibleEvidence, OverBudget
@@ -34,6 +34,8 @@ class Network:
         self._worlds, self._links, self._nodes = worlds, links, nodes
         setting = worlds.setting
         self._spell = cache(setting.model.spell)
+        if worlds.grounder.rules.has_instant:
+            in_order(links, self._spell)
         self._atoms = {event: Atom(self._spell(event)) for event in (*links, *setting.events.values())}
         self._coins: dict[str, Link] = {}
         equations = {

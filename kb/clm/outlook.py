@@ -23,7 +23,7 @@ def afterwards(inquiry: Inquiry, before: Explanation) -> tuple[tuple[Step, ...],
     now = max(step.event.tick for step in before.steps)
     horizon = max(now, *(step.event.tick + model.longest_lag for step in before.steps if step.status == "forced"))
     hypothesised = [(step.event, step.world) for step in before.steps if step.status == "hypothesised" and step.holds]
-    with suggesting_since():
+    with suggesting_since(inquiry):
         worlds = inquiry.worlds(horizon)
         earlier = {step.event: step for step in before.steps}
         predictions = [

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
-from kb.clm.explanation import reach, search_all
+from kb.clm.explanation import reach, search_all, widening
 from kb.clm.forward import Prediction, Run, Target, target_of
 from kb.clm.probability import Inquiry, affordable, suggesting_since
+from kb.clm.rules import Rules
 from kb.clm.setting import Window
 from kb.clm.worlds import Node
+from kb.errors import ImpossibleEvidence
 
 THRESHOLD = 0.01
+_LONGEST_MEMORY = 2000
 
 
 def _recent(inquiry: Inquiry, moment: int) -> Inquiry:
@@ -23,10 +28,12 @@ def _recent(inquiry: Inquiry, moment: int) -> Inquiry:
 
 def best_chances(inquiry: Inquiry, nodes: Sequence[Node], moment: int) -> tuple[list[float] | None, bool]:
     """The nodes' probabilities and whether they are exact. Failing that, those on the recent history alone."""
+    if (found := affordable(inquiry, nodes)) is not None:
+        return [*map(float, found)], inquiry.window.since is None
     recent = _recent(inquiry, min([moment, *(event.tick for event, _ in nodes)]))
-    for attempt in (inquiry, *([recent] if recent.setting().since > inquiry.setting().since else [])):
-        if (found := affordable(attempt, nodes)) is not None:
-            return [float(chance) for chance in found], attempt is inquiry and inquiry.window.since is None
+    with suppress(ImpossibleEvidence):
+        if recent.setting().since > inquiry.setting().since and (found := affordable(recent, nodes)) is not None:
+            return [*map(float, found)], False
     return None, False
 
 
@@ -36,13 +43,28 @@ def predict(inquiry: Inquiry, steps: int, threshold: float = THRESHOLD, top: int
     target = None if query is None else target_of(model, query)
     inquiry = replace(inquiry, question=replace(inquiry.question, query=None, everything=False))
     setting = inquiry.setting()
-    now = max([setting.last_observed, *(event.tick for event in setting.events.values())])
+    named = [event.tick for event in setting.events.values()]
+    now = max([setting.last_observed, *named])
     horizon = target.tick if target and target.tick is not None else now + steps
-    with suggesting_since():
+    with suggesting_since(inquiry):
         hypothesised: list[Node] = []
         if inquiry.rules.has_hidden:
-            hypothesised = search_all(_recent(inquiry, now), 1).run().ranked[0][1].hypothesised
+            moment = min([now, horizon, *named])
+            found = widening(inquiry, lambda radius: search_all(inquiry, 1, moment - radius).run())
+            hypothesised = found.ranked[0][1].hypothesised
         return forward(inquiry, hypothesised, now, horizon, threshold, top, target)
+
+
+def _memory(rules: Rules, threshold: float) -> int:
+    """For how many ticks a chain of hidden events can stay above the threshold."""
+    hidden = [rule for rule in rules.all if rule.timed and rule.produces and rule.effect.kind == "open"]
+    ticks = (
+        rule.formula.longest_lag
+        * (1 + math.log(max(threshold, 1e-9)) / math.log(min(rule.formula.probability, 1 - 1e-9)))
+        for rule in hidden
+        if rule.coin
+    )
+    return int(min(sum(ticks), _LONGEST_MEMORY))
 
 
 def forward(
@@ -60,16 +82,16 @@ def forward(
     sources = [event for event, world in hypothesised if worlds.node(event, worlds.last)[1] <= world]
     sources += [node[0] for node in named if worlds.value(node)]
     run = Run(worlds, sources, threshold)
-    first = min([now + 1, *(event.tick for event in sources), *(event.tick for event, _ in worlds.forced)])
-    if inquiry.rules.has_hidden:
-        first = min(first, now - inquiry.rules.model.longest_lag)
+    earliest = min(now + 1, horizon) - _memory(inquiry.rules, threshold)
+    first = min([earliest, *(event.tick for event in sources), *(event.tick for event, _ in worlds.forced)])
     for tick in range(max(first, setting.since), horizon + 1):
         inquiry.budget.check()
         if target and tick == horizon and not inquiry.rules.has_instant:
             run.aim(tick, target)
         else:
             run.step(tick, target if target and tick > now else None)
-    events = [event for event in run.chance if target is None or target.fits(event)]
+    events = [event for event in run.chance if event.tick >= min(now, horizon) or event in worlds.affected]
+    events = [event for event in events if target is None or target.fits(event)]
     # The guide can misjudge, so more are worked out than are kept.
     events = sorted(events, key=lambda event: (-run.chance[event], event))[: 2 * top]
     chances, exact = best_chances(inquiry, [(event, worlds.last) for event in events], now) if events else ([], True)

@@ -15,7 +15,7 @@ from kb.clm.region import Region
 from kb.clm.rules import Rules
 from kb.clm.setting import Setting, Window
 from kb.clm.worlds import Node, Worlds
-from kb.errors import InputError, OverBudget
+from kb.errors import ImpossibleEvidence, InputError, OverBudget
 from kb.inference.part import Number, TooLarge
 from kb.logic.model import CausalModel
 from kb.logic.question import Question, Statement
@@ -52,14 +52,21 @@ class Inquiry:
 
 
 @contextmanager
-def suggesting_since() -> Iterator[None]:
+def suggesting_since(inquiry: Inquiry) -> Iterator[None]:
     advice = "--since TIME leaves out the earlier history, for an approximate answer."
+    model = inquiry.rules.model
+    if model.clock.milliseconds and model.start is None and inquiry.facts.earliest is None:
+        advice += ' With no facts and no "start" line, time starts in 1970.'
     try:
         yield
     except TooLarge:
         raise OverBudget(f"this question depends on more ground formulas than --memory allows. {advice}") from None
     except OverBudget as error:
         raise OverBudget(f"{error} {advice}") from None
+    except ImpossibleEvidence as error:
+        if inquiry.window.since is None:
+            raise
+        raise ImpossibleEvidence([*error.conflict, "nothing hidden before --since"]) from None
 
 
 def network_of(worlds: Worlds, nodes: Sequence[Node], most: float = math.inf) -> Network:
@@ -74,12 +81,11 @@ def network_of(worlds: Worlds, nodes: Sequence[Node], most: float = math.inf) ->
     ]
     region = Region(worlds, most)
     region.grow([*(node for node in nodes if worlds.value(node) is None), *worlds.nodes(observations)])
-    region.check_acyclic()
     return Network(worlds, region.links, region.opened)
 
 
 def ask(inquiry: Inquiry) -> Number:
-    with suggesting_since():
+    with suggesting_since(inquiry):
         worlds = inquiry.worlds()
         question = worlds.setting.question
         assert question.query is not None
@@ -106,7 +112,7 @@ def ground(inquiry: Inquiry) -> CausalModel:
     """
     if inquiry.question.last:
         raise InputError('a ground network holds the actual world: ground it first, and ask "had" of the result')
-    with suggesting_since():
+    with suggesting_since(inquiry):
         worlds = inquiry.worlds()
         setting = worlds.setting
         if setting.formulas_observed:
@@ -116,5 +122,4 @@ def ground(inquiry: Inquiry) -> CausalModel:
             raise InputError("there is nothing to ground: add facts, or name some events in a question")
         region = Region(worlds, reading=Reading("all"))
         region.grow((event, 0) for event in events)
-        region.check_acyclic()
         return Network(worlds, region.links, region.opened).described()

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from kb.clm.grounder import Reading
@@ -42,6 +42,8 @@ class Region:
         self.whole = True
         # A history gives each of its events a value in every world up to the last that is observed.
         self.history_worlds = 0
+        # Nodes before this tick are never opened.
+        self.floor = self.setting.since
         observed = worlds.nodes(self.setting.question.observations)
         self._asked = {event for event, world in observed if (event, world) not in worlds.forced}
         self._reading = reading or worlds.possible
@@ -83,13 +85,13 @@ class Region:
         self.variables.update((node, None) for node in fresh if value(node) is None)
         unknown = [node[0] for node in fresh if self._reaches_effects(node)]
         # An event's copies share its coins, so what is known of the actual one bears on the others.
-        copied = [node[0] for node in fresh if node[1] and (node not in self.worlds.forced or self._keeps_facts)]
+        copied = [node[0] for node in fresh if node[1] and node not in self.worlds.forced]
         copies = [self.worlds.node(event, world) for event, _ in fresh for world in range(self.history_worlds)]
         return [*self.effects_of(unknown), *((event, 0) for event in self._that_inform(copied)), *copies]
 
     def _reaches_effects(self, node: Node) -> bool:
         """A sum over a hypothetical event that nothing observes is 1, but a history must still give it a value."""
-        return self._keeps_facts or (self.worlds.value(node) is None and node[1] < max(1, self.history_worlds))
+        return self.worlds.value(node) is None and node[1] < max(1, self.history_worlds)
 
     @property
     def _keeps_facts(self) -> bool:
@@ -136,7 +138,7 @@ class Region:
     def open(self, nodes: list[Node]) -> list[Node]:
         """Ground the formulas into the nodes, and give the causes that the region must now take in."""
         worlds, setting = self.worlds, self.setting
-        nodes = [node for node in dict.fromkeys(nodes) if node not in self.opened and node[0].tick >= setting.since]
+        nodes = [node for node in dict.fromkeys(nodes) if node not in self.opened and node[0].tick >= self.floor]
         self.opened.update(dict.fromkeys(nodes))
         self.variables.update((node, None) for node in nodes if worlds.value(node) is None)
         nodes = [node for node in nodes if node not in worlds.forced]
@@ -182,7 +184,7 @@ class Region:
             in_order(self.links, self.setting.model.spell)
 
 
-def in_order(links: dict[Event, list[Link]], spell: Callable[[Event], str]) -> list[Event]:
+def in_order(links: Mapping[Event, Sequence[Link]], spell: Callable[[Event], str]) -> list[Event]:
     """The events by time, and within a tick with causes first."""
 
     def same_tick(event: Event) -> list[Event]:

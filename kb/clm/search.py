@@ -49,12 +49,18 @@ class Found:
     ranked: list[tuple[History, Graph]]
     optimal: bool
 
+    @property
+    def reaches_floor(self) -> bool:
+        return any(event.tick < self.region.floor for _, graph in self.ranked for event, _ in graph.hypothesised)
+
 
 @dataclass(frozen=True, slots=True)
 class Search:
     """`roots` are what the graphs must show, and `seeds` every observation that the history must account for.
 
     With `everything`, the seeds are all the stated events. Without, only the complete region can be trusted.
+    Nothing before tick `floor` is explained: a hidden event there may be true at no cost, so that a history which
+    needs an earlier cause shows it by reaching there.
     """
 
     worlds: Worlds
@@ -63,6 +69,7 @@ class Search:
     stated: dict[Event, bool]
     top: int
     everything: bool
+    floor: int
 
     def run(self) -> Found:
         worlds = self.worlds
@@ -81,7 +88,7 @@ class Search:
     def _region(self, **limits: Any) -> Region:
         region = Region(self.worlds, **limits)
         last = max((one.world for one in self.worlds.setting.question.observations), default=0)
-        region.history_worlds = last + 1 if last else 0
+        region.history_worlds, region.floor = last + 1 if last else 0, self.floor
         return region
 
     def _complete(self) -> Found:
@@ -133,6 +140,7 @@ class Search:
         while patience.remaining > 0:
             ranked = self.ranked(region, ledger, top, edge)
             touched = {node for history, _ in ranked for node in history.true if not region.is_settled(node)}
+            touched = {node for node in touched if node[0].tick >= self.floor}
             if touched:
                 depth = min(2 * depth, _DEEPEST_STEP)
                 region.grow(sorted(touched), depth)
@@ -156,7 +164,10 @@ class Search:
         for event, some in copies.items():
             factors += ledger.entry(event, sorted(some), region.links[event], region.variables)
         unopened = (node for node in region.variables if node not in region.opened)
-        factors += [((ledger.variable(node),), edge(node[0].predicate)) for node in unopened]
+        factors += [
+            ((ledger.variable(node),), edge(node[0].predicate) if node[0].tick >= self.floor else _FREE)
+            for node in unopened
+        ]
         something = (
             ways_to_hypothesise(worlds, region.links, region.variables, self.roots, self.stated)
             if top > 1

@@ -22,9 +22,9 @@ class Window:
 
 
 def start_of_time(model: CausalLogicModel, facts: Facts) -> int:
-    if model.start is not None or facts.span is None:
+    if model.start is not None or facts.earliest is None:
         return model.start or 0
-    first = facts.span[0]
+    first = facts.earliest
     return first - model.longest_lag if model.clock.milliseconds else min(first, max(0, first - model.longest_lag))
 
 
@@ -171,11 +171,13 @@ class Setting:
             else:
                 self.known[event] = None if any(self.unknown_spans(event.predicate, event.tick, event.tick)) else False
 
-    def stated_facts(self) -> dict[Event, bool]:
+    def stated_facts(self, first: int | None = None) -> dict[Event, bool]:
         """Every event that is stored or given as true or false, within the window."""
         timed = [predicate for predicate in self.model.predicates.values() if predicate.kind != "static"]
         last = self.facts.span[1] if self.facts.span else self.since - 1
-        patterns = [Pattern(one.name, (None,) * len(one.types), self.since, last) for one in timed]
+        patterns = [
+            Pattern(one.name, (None,) * len(one.types), self.since if first is None else first, last) for one in timed
+        ]
         stated = dict(fact for facts in self.match(patterns) for fact in facts) | self.stated
         self.known.update(stated)
         return stated

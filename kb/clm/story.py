@@ -47,7 +47,7 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
     if causes:
         reason = f" because of {named}" if step.holds else f", as {named} prevented it"
     else:
-        reason = " with no earlier event behind it" if step.holds else ""
+        reason = " with no earlier event behind it" if step.holds and step.followed else ""
     last = steps[run[-1]].event
     name = spell_call(last.predicate, map(spell, last.args)) if last.args else spell(last.predicate)
     lasted = f", and {name} stayed so until {model.clock.spell(last.tick)}" if len(run) > 1 else ""

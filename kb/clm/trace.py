@@ -47,7 +47,7 @@ class Trace:
 
 
 def trace(inquiry: Inquiry) -> Trace:
-    with suggesting_since():
+    with suggesting_since(inquiry):
         search = search_all(inquiry, 1)
         hypothesised: set[Event] = set()
         optimal = True

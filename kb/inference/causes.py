@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence, InputError, unknown
 from kb.inference.engine import Engine, prior
+from kb.inference.part import Number
 from kb.logic.formula import Atom, Formula, Literal, atoms, negation, signs
 from kb.logic.model import CausalModel
 from kb.logic.order import ancestry
@@ -30,8 +31,8 @@ class Cause:
     """A probability is None where its condition cannot hold."""
 
     atom: str
-    necessity: float | None
-    sufficiency: float | None
+    necessity: Number | None
+    sufficiency: Number | None
 
 
 def candidates(model: CausalModel, effect: Formula) -> tuple[list[str], bool]:
@@ -61,12 +62,12 @@ def causes(engine: Engine, question: Question, among: Sequence[str], budget: Bud
     actual = question.worlds[0]
     found = {} if actual != World() or model.observed else _from_posteriors(engine, effect, among, budget)
 
-    def counterfactual(cause: Literal, outcome: Formula) -> float | None:
+    def counterfactual(cause: Literal, outcome: Formula) -> Number | None:
         if not cause.positive and len(_values_beside(model, cause.atom)) > 2:
             return None
         seen = World(actual.forced, (*actual.observed, (~cause).formula, negation(outcome)))
         try:
-            return float(engine.probability(Question(outcome, (seen, World((cause.formula,)))), budget))
+            return engine.probability(Question(outcome, (seen, World((cause.formula,)))), budget)
         except ImpossibleEvidence:
             return None
 
@@ -75,7 +76,7 @@ def causes(engine: Engine, question: Question, among: Sequence[str], budget: Bud
         or Cause(atom, counterfactual(~Literal(atom), negation(effect)), counterfactual(Literal(atom), effect))
         for atom in among
     ]
-    return sorted(ranked, key=lambda one: (-round(one.necessity or 0, 12), -(one.sufficiency or 0), one.atom))
+    return sorted(ranked, key=lambda one: (-round(float(one.necessity or 0), 12), -(one.sufficiency or 0), one.atom))
 
 
 def _values_beside(model: CausalModel, atom: str) -> Sequence[str]:

@@ -37,7 +37,7 @@ class Atom:
     call: Call | None = field(default=None, compare=False, repr=False)
 
     def __str__(self) -> str:
-        return spell_atom(self.name)
+        return self.name if self.call else spell_atom(self.name)
 
 
 @dataclass(frozen=True, slots=True)

@@ -135,6 +135,9 @@ class _Formulas(Transformer[Token, Any]):
         predicate = source.unquoted(parts[0])
         terms = tuple(Term(source.unquoted(part), part.type == "STRING", source.place(part)) for part in parts[1:])
         spelled = names.spell_terms([term.text for term in terms])
+        spelled = [
+            t.text if t.text.startswith("?") and not t.quoted else text for t, text in zip(terms, spelled, strict=True)
+        ]
         return Atom(names.spell_call(predicate, spelled), source.place(parts[0]), Call(predicate, terms))
 
 

@@ -23,6 +23,8 @@ def forcings(model: CausalModel, question: Question) -> list[dict[str, bool]]:
     own: list[dict[str, bool]] = [{} for _ in question.worlds]
     for literal in question.interventions:
         for atom, value in _settings(model, literal):
+            if not literal.world and model.observed.get(atom, value) != value:
+                raise InputError(f'{quoted(atom)} is observed in this model, so ask "had {literal}" instead of "do".')
             if own[literal.world].setdefault(atom, value) != value:
                 raise InputError(f"{quoted(atom)} is forced both ways in one world")
     for world in range(1, len(own)):

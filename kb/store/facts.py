@@ -66,6 +66,10 @@ class StoredFacts:
             ends.append(self._read("facts/latest", predicates=cut, until=self._until)["tick"])
         return min(extent.first for extent in extents.values()), max(ends)
 
+    @property
+    def earliest(self) -> int | None:
+        return min((extent.first for extent in self._timed.values()), default=None)
+
     def constants(self, type_name: str) -> Collection[str]:
         if type_name not in self._constants:
             names = self._entities(type_name, listed=True)["names"] if type_name in self.summary.entities else ()

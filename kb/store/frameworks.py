@@ -45,15 +45,20 @@ def read(transaction: Transaction, model: str, answer: str) -> StoredFramework:
 
 
 def record_judgement(
-    transaction: Transaction, model: str, answer: str, statuses: Mapping[str, str], extensions: Sequence[Sequence[str]]
+    transaction: Transaction,
+    model: str,
+    answer: str,
+    names: Sequence[str],
+    statuses: Mapping[str, str],
+    extensions: Sequence[Sequence[str]],
 ) -> None:
-    """`statuses` has every argument, in the stored order."""
-    position = {name: at for at, name in enumerate(statuses)}
+    """`names` has every argument, in the stored order."""
+    position = {name: at for at, name in enumerate(names)}
     rows = [
         [{"text": f"extension {number}", "number": len(position) * 1000 + number}, [position[name] for name in members]]
         for number, members in enumerate(extensions, 1)
     ]
-    labels = [status.capitalize() for status in statuses.values()]
+    labels = [[position[name], status.capitalize()] for name, status in statuses.items()]
     transaction.run("arguments/judge", model=model, id=answer, statuses=labels, extensions=rows)
 
 

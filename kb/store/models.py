@@ -70,8 +70,8 @@ def save(
     """Store a model. A different one from another source takes a stored name only with `replace`."""
 
     def is_current(record: ModelRecord) -> bool:
-        if record.digest == content.digest and not record.properties.get("stale"):
-            return record.source == source or not replace
+        if record.digest == content.digest and not record.properties.get("stale") and not replace:
+            return True
         if record.source != source and not replace:
             raise InputError(
                 f"{quoted(name)} already names a different model, from {record.source}. "
@@ -84,7 +84,7 @@ def save(
         content.write(transaction, earlier)
         properties: dict[str, Any] = {"kind": content.kind, "source": source, "digest": content.digest, "stale": False}
         properties |= dict.fromkeys(
-            ("tick_milliseconds", "start", "coupling", "chosen_coupling", "mission_time", "has_observed")
+            ("tick_milliseconds", "start", "coupling", "chosen_coupling", "mission_time", "since", "has_observed")
         )
         transaction.run(
             "models/describe", model=name, properties={**properties, **content.properties}, grounded_from=grounded_from

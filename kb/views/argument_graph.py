@@ -9,6 +9,7 @@ from kb.argumentation.argument import Argument
 from kb.argumentation.framework import Framework, FrameworkState
 from kb.graph import Graph
 from kb.logic.question import Statement
+from kb.views.text import as_float
 
 
 def argument_graph(
@@ -19,7 +20,15 @@ def argument_graph(
     for one in arguments:
         status = [statuses[one.id].capitalize()] if one.id in statuses else []
         parts = {"premises": [*map(str, one.premises)], "conclusion": str(one.conclusion.formula)}
-        graph.add("Argument", *status, name=one.id, text=str(one), role=one.role, probability=one.probability, **parts)
+        graph.add(
+            "Argument",
+            *status,
+            name=one.id,
+            text=str(one),
+            role=one.role,
+            probability=as_float(one.probability),
+            **parts,
+        )
     nodes: dict[Any, int] = {}
 
     def node(statement: Statement) -> int:
@@ -76,7 +85,7 @@ def with_sets(graph: Graph, extensions: Iterable[Iterable[str]] = (), states: It
     position = {graph.nodes[at].properties["name"]: at for at in graph.labelled("Argument")}
     sets = [(graph.add("Extension", text=f"extension {n}"), members) for n, members in enumerate(extensions, 1)]
     sets += [
-        (graph.add("FrameworkState", text=f"state {n}", probability=state.probability), state.arguments)
+        (graph.add("FrameworkState", text=f"state {n}", probability=float(state.probability)), state.arguments)
         for n, state in enumerate(states, 1)
     ]
     for container, members in sets:

@@ -17,7 +17,7 @@ from kb.logic.words import counted, listing, whole
 from kb.views.answer import Answer
 from kb.views.argument_graph import argument_graph, with_sets
 from kb.views.sentences import step_sentence, summary
-from kb.views.text import number, table
+from kb.views.text import as_float, number, table
 
 _MOST_LINES = 30
 _MOST_STEPS = 8
@@ -93,7 +93,7 @@ class Argued(Answer):
             "id": one.id,
             **claim,
             "role": one.role,
-            "probability": one.probability,
+            "probability": as_float(one.probability),
             "status": self.statuses.get(one.id),
         }
 
@@ -159,7 +159,7 @@ class Verdict(Argued):
         return lines
 
     def _line(self, one: Argument) -> str:
-        return f"  {one.id}  {_set(one.premises)} ⊢ {one.conclusion}  ({self.statuses.get(one.id)})"
+        return f"  {one.id}  {_set(one.premises)} ⊢ {one.conclusion}  ({self.statuses.get(one.id, 'not judged')})"
 
     def fields(self) -> dict[str, Any]:
         witnesses = {
@@ -239,12 +239,12 @@ class Explained(Argued):
         shared = super().fields()
         sides = {side: [one for one in shared["arguments"] if one["role"] == side] for side in ("for", "against")}
         scenarios = {
-            f"likeliest_{side}": found and {"state": [*map(str, found.state)], "probability": found.probability}
+            f"likeliest_{side}": found and {"state": [*map(str, found.state)], "probability": float(found.probability)}
             for side, found in self._scenarios().items()
         }
         order = [one.id for one in self.arguments]
         states = [
-            {"probability": s.probability, "arguments": [*filter(s.arguments.__contains__, order)]}
+            {"probability": float(s.probability), "arguments": [*filter(s.arguments.__contains__, order)]}
             for s in self.framework_states
         ]
         told = {"probability": self.probability, "story": self.story, "proven": self.proven}
@@ -268,7 +268,7 @@ class Explained(Argued):
                     text=f"likeliest {side}",
                     role=side,
                     state=[*map(str, found.state)],
-                    probability=found.probability,
+                    probability=float(found.probability),
                 )
         return graph
 

@@ -141,7 +141,7 @@ def is_timed(node: Node) -> bool:
 
 
 def is_unlikely(node: Node) -> bool:
-    """Whether a step's text denies an event, though its posterior is that of the event happening."""
+    """Whether a step's event is taken not to happen. Its posterior is still that of its happening."""
     return status_of(node) in ("predicted", "hypothesised") and not node.properties.get("holds", True)
 
 

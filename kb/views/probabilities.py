@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from kb.graph import Graph
@@ -12,7 +12,7 @@ from kb.inference.part import Number, logarithm
 from kb.logic.names import spell_atom
 from kb.logic.words import counted
 from kb.views.answer import Answer
-from kb.views.text import number, table
+from kb.views.text import as_float, number, table
 
 if TYPE_CHECKING:
     from kb.inference.causes import Cause
@@ -104,13 +104,15 @@ class Causes(Answer):
             table(("necessity", "sufficiency", "cause"), rows),
             "Necessity: both happened, and without the cause the effect would not have.",
             "Sufficiency: neither happened, and with the cause the effect would have.",
+            *["A dash: that cannot be so, or the cause is one of several values and has no single opposite."]
+            * any(None in (one.necessity, one.sufficiency) for one in self.causes),
         ]
 
     def fields(self) -> dict[str, Any]:
         return {"causes": self.rows()}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [{"cause": spell_atom(one.atom), **asdict(one)} for one in self.causes]
+        return [{"cause": spell_atom(one.atom), **_cause_row(one)} for one in self.causes]
 
     def properties(self) -> dict[str, Any]:
         return {"summary": counted(len(self.causes), "candidate")}
@@ -118,5 +120,9 @@ class Causes(Answer):
     def to_graph(self) -> Graph:
         graph = Graph()
         for one in self.causes:
-            graph.add("Literal", text=spell_atom(one.atom), positive=True, world=0, **asdict(one))
+            graph.add("Literal", text=spell_atom(one.atom), positive=True, world=0, **_cause_row(one))
         return graph
+
+
+def _cause_row(cause: Cause) -> dict[str, Any]:
+    return {"atom": cause.atom, "necessity": as_float(cause.necessity), "sufficiency": as_float(cause.sufficiency)}

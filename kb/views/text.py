@@ -37,6 +37,11 @@ def number(value: Any) -> str:
     return f"{float(value):.{15 if 1 - 1e-6 < value < 1 else 6}g}"
 
 
+def as_float(value: Any) -> float | None:
+    """A probability for JSON or the graph, where one below the range of floats is 0."""
+    return None if value is None else float(value)
+
+
 def table(headings: Sequence[str], rows: Iterable[Sequence[Any]], indent: str = "") -> str:
     cells = [list(headings), *([str(cell).replace("\n", "\\n") for cell in row] for row in rows)]
     widths = [min(60, max(len(row[at]) for row in cells)) for at in range(len(headings))]

@@ -41,6 +41,8 @@ def tree(graph: Graph) -> str:
 def _caption(node: Node) -> str:
     status, properties = status_of(node), node.properties
     if status in ("hypothesised", "predicted") and "posterior" in properties:
-        status += f", {'' if properties.get('exact', True) else '~'}{number(properties['posterior'])}"
-    text = properties["text"]
-    return f"{text.removeprefix('not ') if is_unlikely(node) and 'posterior' in properties else text}  [{status}]"
+        chance = (
+            1 - properties["posterior"] if status == "hypothesised" and is_unlikely(node) else properties["posterior"]
+        )
+        status += f", {'' if properties.get('exact', True) else '~'}{number(chance)}"
+    return f"{properties['text']}  [{status}]"

@@ -83,6 +83,17 @@ def test_one_alert_is_explained_in_a_window_and_its_deploy_was_necessary(outage)
 def test_since_marks_the_answer_as_approximate(outage):
     assert outage.ask("Fault(db, 2026-03-01T14:04)").exact
     assert not outage.ask("Fault(db, 2026-03-01T14:04)", since="2026-03-01T14:00").exact
+    network = outage.ground("Fault(db, 2026-03-01T14:04)", since="2026-03-01T14:00")
+    assert not network.ask("Fault(db, 2026-03-01T14:04)").exact
+
+
+def test_until_does_not_move_the_start_of_time(outage):
+    assert outage.ask("Fault(db, 2026-03-01T13:46)", until="2026-03-01T13:45").scope["start"] == "2026-03-01T13:40"
+
+
+def test_a_pattern_is_read_back_with_its_variable_and_checked_for_typos(outage):
+    with pytest.warns(kb.KbWarning, match='Did you mean "errors"'):
+        assert outage.predict("Alert(?s, erors)").question == "Alert(?s, erors)"
 
 
 def test_a_prediction_has_the_probability_that_ask_gives(outage):

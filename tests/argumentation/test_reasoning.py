@@ -148,6 +148,21 @@ def test_a_cut_framework_says_so_and_keeps_the_full_count():
     assert (debate.verdict, debate.complete, debate.count_for) == ("possible", False, 2**80)
 
 
+def test_a_cut_framework_s_arguments_stand_as_in_the_whole_one():
+    for model, question, _ in cases(9, 150):
+        whole, cut = (defeasible.argue(model, question, Budget.start(), top) for top in (None, 1))
+        statuses = Stable(framework_of(whole.arguments), Budget.start()).statuses()
+        expected = {str(argument): statuses[argument.id] for argument in whole.arguments}
+        assert all(cut.statuses.get(one.id, expected[str(one)]) == expected[str(one)] for one in cut.arguments)
+
+
+def test_an_argument_keeps_a_probability_below_the_range_of_floats():
+    reasons = probabilistic.explain(
+        Engine(from_text("x <-> a and b\n1e-200: a\n1e-200: b")), parse_question("x"), Budget.start()
+    )
+    assert float(reasons.arguments[0].probability.scaleb(400)) == approx(1)
+
+
 def test_general_knowledge_bases_agree_with_definition_1():
     chance = random.Random(6)
     names = ["a", "b", "c", "d"]

@@ -135,3 +135,43 @@ def test_a_cycle_within_a_tick_is_named():
     model = clm.from_text("A(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> B(T+0)\n0.5: B(T) -> A(T+0)")
     with pytest.raises(InputError, match=r"A\(1\) -> B\(1\) -> A\(1\)"):
         ask(inquiry(model, "A(1)"))
+    with pytest.raises(InputError, match="cause each other"):
+        explain(inquiry(model, "given A(0)"), 1, "greedy")
+
+
+def leak(prior, *crashes):
+    model = clm.from_text(
+        f"""logged Deploy(Time)\nLeak(Time)\nlogged Crash(Time)\n0.01: Deploy(T)\n{prior}: Leak(T)\n{prior}: Crash(T)
+        0.5: Deploy(T) -> Leak(T+1)\n0.999: Leak(T) -> Leak(T+1)\n0.02: Leak(T) -> Crash(T+1)"""
+    )
+    events = [Event("Deploy", (), 1), *(Event("Crash", (), tick) for tick in crashes)]
+    return model, FactTable(model, [(event, True) for event in events], {"Deploy": [(0, 70)], "Crash": [(0, 70)]})
+
+
+@pytest.mark.parametrize("prior", [0, 1e-7])
+def test_the_window_widens_to_a_cause_long_before_the_event(prior):
+    model, facts = leak(prior, 70)
+    account = explain(inquiry(model, "Crash(70)", facts), 2)
+    assert (account.explanations[0].steps[0].text, account.optimal) == ("Deploy(1)", True)
+
+
+@pytest.mark.parametrize("crashes", [(), (70,)])
+def test_prediction_remembers_a_cause_long_ago(crashes):
+    model, facts = leak(0, *crashes)
+    found = {model.spell(one.event): one for one in predict(inquiry(model, "", facts), 1)}
+    assert found["Leak(71)"].probability == approx(ask(inquiry(model, "Leak(71)", facts)))
+
+
+def test_prediction_goes_through_a_wide_window():
+    facts = FactTable(OUTAGE, [(Event("Deploy", ("db",), 0), True)], {"Alert": [(0, 0)], "Deploy": [(0, 0)]})
+    assert Event("Alert", ("db", "errors"), 10) in [one.event for one in predict(inquiry(OUTAGE, "", facts), 10)]
+
+
+def test_the_greedy_search_tells_impossible_from_far_fetched():
+    chain = clm.from_text(
+        "A(Time)\nB(Time)\nC(Time)\n0.1: A(T)\n0: B(T)\n0: C(T)\n0.9: A(T) -> B(T+1)\n0.9: B(T) -> C(T+1)"
+    )
+    assert explain(inquiry(chain, "given C(2)"), 1, "greedy").explanations[0].hypothesised == ["A(0)", "B(1)"]
+    lasting = clm.from_text("C(Time)\n0.1: C(T)\n1: C(T) -> C(T+1)")
+    with pytest.raises(InputError, match="impossible evidence"):
+        explain(inquiry(lasting, "given C(0), not C(2)"), 1, "greedy")

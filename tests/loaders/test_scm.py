@@ -48,7 +48,7 @@ def test_spellings_and_binding(text, same):
 @pytest.mark.parametrize("name", ["notable", "or-else", "波", "बारिश", "7up", '"not"', '"a b"', '"#"', "coupling"])
 def test_a_name_may_be_in_any_script_or_in_quotes(name):
     model = scm.from_text(f"{name} <-> atleast(1, a, b)\nx <-> {name}")
-    assert model.parents("x") == [name.strip('"')]
+    assert list(model.parents("x")) == [name.strip('"')]
     assert scm.from_text(scm.to_text(model)) == model
 
 
