@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection, Iterator
 from typing import Literal
 
-from pysat.solvers import Glucose4
+from pysat.solvers import Minisat22
 
 from kb.argumentation.framework import Framework
 from kb.budget import Budget
@@ -31,7 +31,7 @@ class Stable:
         attackers: list[list[int]] = [[number] for number in range(len(numbers) + 1)]
         for source, sink in framework.attacks:
             attackers[numbers[sink]].append(numbers[source])
-        self._solver = Glucose4(bootstrap_with=attackers[1:])
+        self._solver = Minisat22(bootstrap_with=attackers[1:])
         known = [set(some[1:]) for some in attackers]
         add = self._solver.add_clause
         for target, some in enumerate(known):
