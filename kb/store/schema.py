@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 import time
+from contextlib import suppress
 
 from kb.errors import DatabaseUnavailable
 from kb.store.database import Database, SchemaConflict, query_text
@@ -21,7 +23,7 @@ def prepare(database: Database) -> None:
     if found is None:
         for statement in query_text("schema/indexes").removeprefix("CYPHER 5\n").split(";\n"):
             if statement.strip():
-                _define(database, "CYPHER 5\n" + statement)
+                _define(database, statement)
         database.read("schema/await_indexes")
         database.write("schema/set_version", version=VERSION)
     elif found > VERSION:
@@ -31,14 +33,20 @@ def prepare(database: Database) -> None:
 
 
 def _define(database: Database, statement: str) -> None:
-    """`IF NOT EXISTS` is checked before the lock is taken, so it fails if another run is defining the same thing."""
-    for pause in (*_PAUSES, None):
-        try:
-            with database.session() as session:
-                session.execute_write(lambda transaction: transaction.run(statement).consume())
-        except SchemaConflict:
-            if pause is None:
-                raise
-            time.sleep(pause)
-        else:
+    """`IF NOT EXISTS` is not enough: it fails if another run is defining the same thing, or was killed doing so."""
+    for pause in _PAUSES:
+        with suppress(SchemaConflict):
+            _run(database, statement)
             return
+        time.sleep(pause)
+    # A constraint's index is committed first, and keeps the name if the server dies before the constraint is.
+    if constraint := re.search(r"CREATE CONSTRAINT (causal_kb_\w+)", statement):
+        # Neo4j refuses to drop an index that a constraint owns.
+        with suppress(SchemaConflict):
+            _run(database, f"DROP INDEX {constraint[1]} IF EXISTS")
+    _run(database, statement)
+
+
+def _run(database: Database, statement: str) -> None:
+    with database.session() as session:
+        session.execute_write(lambda transaction: transaction.run("CYPHER 5\n" + statement).consume())

@@ -81,8 +81,15 @@ def test_two_first_runs_at_once_both_succeed_and_store_everything_once(first_run
 def test_the_next_command_finishes_a_setup_that_was_cut_short(kb, cypher):
     indexes = "SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN name ORDER BY name"
     whole = cypher(indexes)
-    cypher("MATCH (n:CausalSchema) DELETE n", "DROP CONSTRAINT causal_kb_load_batch", "DROP INDEX causal_kb_traced")
+    cypher(
+        "MATCH (n:CausalSchema) DELETE n",
+        "DROP INDEX causal_kb_traced",
+        "DROP CONSTRAINT causal_kb_load_batch",
+        # What a server leaves when it is killed between a constraint's index and the constraint.
+        "CREATE INDEX causal_kb_load_batch FOR (n:LoadBatch) ON (n.model, n.load, n.first)",
+    )
     kb("list")
+    assert "causal_kb_load_batch" in cypher("SHOW CONSTRAINTS YIELD name")
     assert cypher(indexes) == whole
     assert cypher("MATCH (n:CausalSchema) RETURN count(n)") == [1]
 
