@@ -1,2 +1,4 @@
-// Wait until new indexes can be used, since a query planned before then would scan.
-CALL db.awaitIndexes(300)
+// How many of the indexes that we use are still being built? A query planned before then would scan.
+SHOW INDEXES YIELD name, state, properties
+WHERE state = 'POPULATING' AND (name STARTS WITH 'causal_kb_' OR 'model' IN properties)
+RETURN count(*) AS building

@@ -24,7 +24,8 @@ def prepare(database: Database) -> None:
         for statement in query_text("schema/indexes").removeprefix("CYPHER 5\n").split(";\n"):
             if statement.strip():
                 _define(database, statement)
-        database.read("schema/await_indexes")
+        while database.read("schema/await_indexes")[0]["building"]:
+            time.sleep(_PAUSES[0])
         database.write("schema/set_version", version=VERSION)
     elif found > VERSION:
         raise DatabaseUnavailable(

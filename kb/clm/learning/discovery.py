@@ -1,0 +1,267 @@
+"""New formulas from a log: the settings that the log implies, a search for each type of event, and one last fit.
+
+What is found are associations in time. A hidden common cause looks just like a link between its effects.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from itertools import product
+
+import numpy as np
+import polars as pl
+
+from kb.budget import Budget
+from kb.clm.facts import Span
+from kb.clm.learning.activity import breadth
+from kb.clm.learning.event_types import EventType, event_types, find_labels, named
+from kb.clm.learning.fitting import fit_log, observable, require_events
+from kb.clm.learning.joins import Floats, codes
+from kb.clm.learning.learned import Learned
+from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
+from kb.clm.learning.log import ALWAYS, Coverage, Log, length, overlap
+from kb.clm.learning.same_tick import directions
+from kb.clm.learning.search import SAME_TICK, Search, Setting
+from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition, Formula
+from kb.errors import InputError, quoted
+
+CAVEAT = (
+    "Discovered formulas are associations in time. They are not causes until someone who knows the field confirms them."
+)
+
+_LADDER = 4
+_LEAST_REACH = 64
+# A forecast must sum over the same-tick causes of an event, which is out of reach when a tick has more ground events.
+_MOST_IN_A_TICK = 1e6
+
+Pair = tuple[EventType, EventType]
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """None leaves a setting to the log. A link in `require` or `forbid` reads "CAUSE -> EFFECT"."""
+
+    require: Sequence[str] = ()
+    forbid: Sequence[str] = ()
+    labels: Sequence[str] | None = None
+    longest_lag: int | None = None
+    same_tick: bool | None = None
+    held_out: float = 0.25
+    most_formulas: int = 8000
+
+    def __post_init__(self) -> None:
+        if not 0 < self.held_out < 1:
+            raise InputError(f"the held-out share must lie between 0 and 1, and {self.held_out:g} does not")
+        if self.longest_lag is not None and not 1 <= self.longest_lag <= LONGEST_LAG:
+            raise InputError(f"the longest lag must be from 1 to {LONGEST_LAG:,} ticks, and not {self.longest_lag}")
+        if self.most_formulas < 1:
+            raise InputError(f"the number of formulas must be positive, and not {self.most_formulas}")
+
+
+def discover(
+    model: CausalLogicModel,
+    frame: pl.DataFrame,
+    coverage: Coverage,
+    options: Options | None = None,
+    budget: Budget | None = None,
+) -> Learned:
+    """The model with the formulas that later facts bear out added to its own, and all of them fitted."""
+    options, budget = options or Options(), budget or Budget.start(math.inf)
+    log = _started(Log.of(model, frame, coverage))
+    predicates, left_out = _covered_together(log)
+    labels = find_labels(predicates, log) if options.labels is None else options.labels
+    types = event_types(predicates, labels, log)
+    small = sum(breadth(name, (), log) for name in predicates) <= _MOST_IN_A_TICK
+    same_tick = small if options.same_tick is None else options.same_tick
+    reach, usable = _reach(options.longest_lag or _usual_gap(types, log), predicates, log)
+    ladder = [(1, last) for last in (_LADDER**n for n in range(10)) if last < reach]
+    windows = [*([SAME_TICK] if same_tick else []), *ladder, (1, reach)]
+    setting = Setting(log, _periods(usable, predicates, options.held_out, log), windows, budget)
+
+    gains = _Discovery(types, options, setting).run()
+    best = set(sorted(gains, key=lambda formula: -gains[formula])[: options.most_formulas])
+    found = [formula for formula in gains if formula in best or gains[formula] == math.inf]
+    learned = fit_log(replace(log, model=replace(log.model, formulas=(*model.formulas, *found))), budget)
+    own = len(model.formulas)
+    new = [
+        replace(result, discovered=True)
+        for formula, result in zip(found, learned.formulas[own:], strict=True)
+        if result.probability or gains[formula] == math.inf
+    ]
+    formulas = (*learned.formulas[:own], *new)
+    notes = [
+        CAVEAT,
+        f"Lags up to {reach:,} ticks were tried, {'with' if same_tick else 'without'} causes in the same tick, and "
+        f"checked on the facts from {model.clock.spell(setting.periods[1][0][0])} on.",
+        *([f"The constants of {', '.join(map(quoted, labels))} count as types of event."] if labels else []),
+        *([f"Left out, as the log covers too little of them: {', '.join(map(quoted, left_out))}."] if left_out else []),
+    ]
+    model = replace(learned.model, formulas=tuple(result.formula for result in formulas))
+    return replace(learned, model=model, formulas=formulas, notes=(*notes, *learned.notes))
+
+
+def _started(log: Log) -> Log:
+    """The log with time starting where it does. Otherwise a long window would leave no tick with all causes known."""
+    require_events(log)
+    if log.model.start is not None or any(predicate.kind == "open" for predicate in log.model.predicates.values()):
+        return log
+    start = min(spans[0][0] for spans in log.coverage.values() if spans)
+    return replace(log, model=replace(log.model, start=start), start=start)
+
+
+def _covered_together(log: Log) -> tuple[list[str], list[str]]:
+    """The logged predicates to search, and those whose coverage would cost the others over half of their ticks."""
+    logged = [name for name, p in log.model.predicates.items() if p.kind == "logged" and len(log.facts[name])]
+    logged.sort(key=lambda name: -len(log.events(name, log.coverage[name])))
+    common, left_out = list(log.coverage[logged[0]]), []
+    for name in logged:
+        if 2 * length(shared := overlap(common, log.coverage[name])) >= length(log.coverage[logged[0]]):
+            common = shared
+        else:
+            left_out.append(name)
+    return [name for name in logged if name not in left_out], left_out
+
+
+def _usual_gap(types: Sequence[EventType], log: Log) -> int:
+    """The window that takes 19 in 20 events back to the last one about their subjects, rounded up on the ladder."""
+    families = defaultdict(list)
+    for own in types:
+        events = own.among(log.facts[own.predicate], log)
+        families[own.subjects].append(np.column_stack([own.subjects_of(events), events[:, 0]]))
+    gaps = []
+    for tables in families.values():
+        table = np.vstack(tables)
+        steps = np.diff(table[np.argsort(codes(table)[0])], axis=0)
+        gaps.append(steps[~steps[:, :-1].any(axis=1), -1])
+    usual = max(np.quantile(np.concatenate([*gaps, [0]]), 0.95), _LEAST_REACH)
+    return min(int(_LADDER ** math.ceil(math.log(usual, _LADDER) - 1e-9)), LONGEST_LAG)
+
+
+def _reach(wanted: int, predicates: Sequence[str], log: Log) -> tuple[int, list[Span]]:
+    """The longest lag, up to the wanted one, that leaves most ticks with all their causes known; and those ticks."""
+    common = [(log.start, ALWAYS[1])]
+    for name in predicates:
+        common = overlap(common, log.coverage[name])
+    reach = max(min(wanted, length(common) - 1), 1)
+    while True:
+        usable = common
+        for name in predicates:
+            usable = overlap(usable, log.known_after(name, 0, reach))
+        if reach == 1 or 4 * length(usable) >= 3 * length(common):
+            return reach, usable
+        reach //= 2
+
+
+def _periods(usable: list[Span], predicates: Sequence[str], held_out: float, log: Log) -> tuple[list[Span], list[Span]]:
+    ticks = np.sort(np.concatenate([log.events(name, usable)[:, 0] for name in predicates]))
+    if not len(ticks) or ticks[0] == ticks[-1]:
+        raise InputError(
+            "discovery needs events at two covered ticks at least: earlier ones to fit, later ones to check"
+        )
+    split = max(int(ticks[int(len(ticks) * (1 - held_out))]), int(ticks[0]) + 1)
+    return overlap(usable, [(ALWAYS[0], split - 1)]), overlap(usable, [(split, ALWAYS[1])])
+
+
+class _Discovery:
+    """The searches of all types of event, under the links that the user and the same-tick order rule out."""
+
+    def __init__(self, types: Sequence[EventType], options: Options, setting: Setting) -> None:
+        self.types, self.setting = types, setting
+        self.forbidden = {pair for text in options.forbid for pair in product(*self._sides(text))}
+        self.required = {text: self._sides(text) for text in options.require}
+        for text, sides in self.required.items():
+            if self.forbidden.issuperset(product(*sides)):
+                raise InputError(f"the link {quoted(text)} is both required and forbidden")
+        self.at_once: set[Pair] = set()
+        self.fitting = cache(self._fitting)
+        self.totals = cache(self._totals)
+
+    def run(self) -> dict[Formula, float]:
+        """The new formulas with their gains, which are infinite for the required ones."""
+        if SAME_TICK in self.setting.windows:
+            self.at_once = self._same_tick_pairs()
+        gains: dict[Formula, float] = {}
+        for effect in self.types:
+            search = self._search(effect)
+            search.grow()
+            search.refine()
+            for causes, effects in self.required.values():
+                if effect in effects:
+                    search.require(partial(self._has_cause, causes))
+            search.selection.weed(held_out=True)
+            for candidate, gain in zip(search.selection.kept, search.selection.gains, strict=True):
+                if candidate.link or not candidate.fixed:
+                    gains[candidate.formula] = math.inf if candidate.fixed else gain
+            gains[search.selection.kept[0].formula] = math.inf
+        stated = {canonical(formula) for formula in self.setting.log.model.formulas}
+        return {formula: gain for formula, gain in gains.items() if canonical(formula) not in stated}
+
+    def _sides(self, text: str) -> tuple[frozenset[EventType], frozenset[EventType]]:
+        cause, arrow, effect = text.partition("->")
+        if not arrow:
+            raise InputError(f'a link reads "CAUSE -> EFFECT", as in "Deploy -> Alert", and {quoted(text)} does not')
+        return named(cause.strip(), self.types), named(effect.strip(), self.types)
+
+    def _fitting(self, condition: Condition) -> list[EventType]:
+        return [own for own in self.types if own.fits(condition)]
+
+    def _has_cause(self, causes: frozenset[EventType], link: Link) -> bool:
+        return any(causes.intersection(self.fitting(cause)) for cause in link)
+
+    def _totals(self, subjects: tuple[str, ...]) -> dict[Shape, Floats]:
+        setting = self.setting
+        return {
+            shape: np.array([shape.tossed(setting.windows, spans) for spans in setting.periods])
+            for shape in shapes(subjects, self.types, setting.log, setting.budget)
+        }
+
+    def _allows(self, effect: EventType, link: Link, window: Window) -> bool:
+        if window[0] > 0 and not self.forbidden:
+            return True
+        return all(
+            (own, effect) not in self.forbidden and (cause.lag + window[0] > 0 or (own, effect) in self.at_once)
+            for cause in link
+            if cause.lag is not None
+            for own in self.fitting(cause)
+        )
+
+    def _search(self, effect: EventType) -> Search:
+        search = Search(effect, self.totals(effect.subjects), partial(self._allows, effect), self.setting)
+        model = self.setting.log.model
+        own = [f for f in model.formulas if f.effect.positive and effect.fits(f.effect) and observable(f, model)]
+        prior = canonical(search.selection.kept[0].formula)
+        narrowed = [formula for formula in map(effect.narrowed, own) if canonical(formula) != prior]
+        search.selection.add(replace(search.measure(formula), fixed=True) for formula in narrowed)
+        return search
+
+    def _same_tick_pairs(self) -> set[Pair]:
+        gains: defaultdict[tuple[EventType | str, EventType | str], float] = defaultdict(float)
+        for effect in self.types:
+            search = self._search(effect)
+            search.grow(rounds=2)
+            for link, gain in search.same_tick_gains():
+                pair = (self.fitting(link[0])[0], effect)
+                if pair not in self.forbidden:
+                    gains[pair] = max(gains[pair], gain)
+        for (cause, effect_), gain in list(gains.items()):
+            if any(cause in causes and effect_ in effects for causes, effects in self.required.values()):
+                gains[cause, effect_] = gain + 1e12
+        chosen = directions(gains, self._own_same_tick_pairs())
+        return {(a, b) for a, b in chosen if isinstance(a, EventType) and isinstance(b, EventType)}
+
+    def _own_same_tick_pairs(self) -> Iterator[tuple[EventType | str, EventType | str]]:
+        """The model's own. A predicate's name stands for its events that are of no searched type."""
+        for formula in self.setting.log.model.formulas:
+            for cause in formula.causes:
+                if cause.lag == 0:
+                    yield from product(self._nodes(cause), self._nodes(formula.effect))
+
+    def _nodes(self, condition: Condition) -> Sequence[EventType | str]:
+        exact = any(
+            own.position is None or condition.terms[own.position] == own.label for own in self.fitting(condition)
+        )
+        return [*self.fitting(condition), *([] if exact else [condition.predicate])]

@@ -1,0 +1,201 @@
+"""The probabilities of a model's formulas, by maximum likelihood.
+
+Given its causes, each logged event is a noisy-or of its own, so the formulas of each predicate are fitted apart.
+An inhibitor hides whether a false event had been caused. Expectation-maximisation fills that in, and leaves two
+noisy-ors: one of the causes, and one of the inhibitors over the events that were caused.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from kb.budget import Budget
+from kb.clm.facts import Span
+from kb.clm.learning.activity import activity, coins_at, coins_within, reached
+from kb.clm.learning.joins import Floats, Ints, among
+from kb.clm.learning.learned import Learned, LearnedFormula
+from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
+from kb.clm.learning.log import Coverage, Log
+from kb.clm.model import CausalLogicModel, Formula, Variable
+from kb.errors import InputError, quoted
+
+_DIGITS = 4
+_MOST_ROUNDS = 2000
+_TOLERANCE = 1e-6
+# Past this rate over a whole window, a float cannot tell the formula's probability from 1.
+_MOST_RATE = 30.0
+
+_OPEN = "it touches an open predicate"
+_IDLE = "it was never active at a covered tick"
+
+
+def fit(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage, budget: Budget | None = None) -> Learned:
+    """The model with the probabilities that make the logged facts likeliest."""
+    return fit_log(Log.of(model, frame, coverage), budget or Budget.start(math.inf))
+
+
+def observable(formula: Formula, model: CausalLogicModel) -> bool:
+    """Whether a log can tell when the formula was active, and what came of it."""
+    return all(model.predicates[c.predicate].kind != "open" for c in (*formula.causes, formula.effect))
+
+
+def require_events(log: Log) -> None:
+    logged = [name for name, predicate in log.model.predicates.items() if predicate.kind == "logged"]
+    if not logged:
+        raise InputError('this needs a log, and no predicate is declared "logged"')
+    if not any(len(log.events(name, log.coverage[name])) for name in logged):
+        raise InputError("this needs a log, and there is no true fact of a logged predicate. Add some with kb facts")
+
+
+def fit_log(log: Log, budget: Budget) -> Learned:
+    require_events(log)
+    model = log.model
+    results = [LearnedFormula(formula, kept=_OPEN) for formula in model.formulas]
+    by_effect: defaultdict[str, list[int]] = defaultdict(list)
+    for number, formula in enumerate(model.formulas):
+        if observable(formula, model):
+            by_effect[formula.effect.predicate].append(number)
+    events, log_likelihood = 0, 0.0
+    for effect, numbers in by_effect.items():
+        fitted, count, value = _fit_effect(effect, [model.formulas[number] for number in numbers], log, budget)
+        events, log_likelihood = events + count, log_likelihood + value
+        for number, result in zip(numbers, fitted, strict=True):
+            results[number] = result
+    model = replace(model, formulas=tuple(result.formula for result in results))
+    return Learned(model, tuple(results), events, log_likelihood, _notes(model, results))
+
+
+def _notes(model: CausalLogicModel, results: Sequence[LearnedFormula]) -> tuple[str, ...]:
+    notes = []
+    if hidden := [result.formula for result in results if result.kept == _OPEN]:
+        notes.append(f"Formulas that touch an open predicate keep their numbers ({len(hidden)} of {len(results)}).")
+    if shared := sorted({f.effect.predicate for f in hidden if model.predicates[f.effect.predicate].kind == "logged"}):
+        notes.append(
+            f"The other formulas for {', '.join(map(quoted, shared))} are fitted without those, "
+            "so their numbers include what the open causes do."
+        )
+    if idle := sum(result.kept == _IDLE for result in results):
+        notes.append(
+            f"Formulas that were never active at a covered tick keep their numbers ({idle} of {len(results)})."
+        )
+    return tuple(notes)
+
+
+@dataclass(frozen=True, slots=True)
+class _Group:
+    """Some formulas, the rows of the events that they can reach, and their coins there and anywhere."""
+
+    members: list[int]
+    rows: Ints
+    coins: Floats
+    tossed: Floats
+
+
+def _fit_effect(
+    effect: str, formulas: Sequence[Formula], log: Log, budget: Budget
+) -> tuple[list[LearnedFormula], int, float]:
+    spans = log.usable(effect, formulas)
+    true = log.events(effect, spans)
+    against = [number for number, formula in enumerate(formulas) if not formula.effect.positive]
+    blocked = reached((b for n in against for b in activity(formulas[n], log, budget)), effect, spans, log, budget)
+    events = np.vstack([true, blocked[~among(blocked, true)]])
+    holds = np.arange(len(events)) < len(true)
+    causes = [_group(members, formulas, events, spans, log, budget) for members in _partition(formulas)]
+    inhibitors = [_group(against, formulas, events, spans, log, budget)] if against else []
+
+    rates = np.zeros(len(formulas))
+    rates[against] = [0.5 / formulas[number].width for number in against]
+    caused = np.where(holds, 1.0, 0.5)
+    best = -math.inf
+    for round_ in range(_MOST_ROUNDS):
+        for group in causes:
+            weight = caused[group.rows]
+            misses = np.maximum(group.tossed - weight @ group.coins, FEWEST_MISSES)
+            rest = _rate([other for other in causes if other is not group], rates, len(events))[group.rows]
+            guess = rates[group.members] if round_ else None
+            rates[group.members] = likeliest_rates(Trials(group.coins, misses, weight, rest), budget, guess)
+        for group in inhibitors if round_ else ():
+            misses = np.maximum(holds[group.rows] @ group.coins, FEWEST_MISSES)
+            trials = Trials(group.coins, misses, (caused * ~holds)[group.rows])
+            rates[group.members] = likeliest_rates(trials, budget, rates[group.members])
+        value, caused = _expectation(causes, inhibitors, rates, holds)
+        if abs(value - best) < _TOLERANCE or len(causes) + len(inhibitors) == 1:
+            break
+        best = value
+
+    results = {}
+    for groups, counted in ((causes, holds), (inhibitors, ~holds)):
+        share = caused * counted / np.maximum(_rate(groups, rates, len(events)), 1e-300)
+        for group in groups:
+            for number, coins, tossed in zip(group.members, group.coins.T, group.tossed, strict=True):
+                support = int(np.count_nonzero(coins[counted[group.rows]]))
+                explains = round(float(share[group.rows] @ coins * rates[number]), 2)
+                results[number] = (
+                    LearnedFormula(_with_rate(formulas[number], rates[number], tossed), support, explains)
+                    if tossed
+                    else LearnedFormula(formulas[number], kept=_IDLE)
+                )
+    return [results[number] for number in range(len(formulas))], len(true), value
+
+
+def _partition(formulas: Sequence[Formula]) -> list[list[int]]:
+    """The formulas for an effect, split by the argument that most of them fix, if any: such groups barely interact."""
+    terms = {number: formula.effect.terms for number, formula in enumerate(formulas) if formula.effect.positive}
+    fixed = [sum(not isinstance(term, Variable) for term in column) for column in zip(*terms.values(), strict=True)]
+    groups: defaultdict[str | None, list[int]] = defaultdict(list)
+    for number, own in terms.items():
+        term = own[fixed.index(max(fixed))] if 2 * max(fixed, default=0) > len(terms) else None
+        groups[term if isinstance(term, str) else None].append(number)
+    return [groups[key] for key in sorted(groups, key=lambda key: key is None)]
+
+
+def _group(
+    members: list[int], formulas: Sequence[Formula], events: Ints, spans: Sequence[Span], log: Log, budget: Budget
+) -> _Group:
+    effect = formulas[members[0]].effect
+    rows = np.arange(len(events))
+    for position, type_name in enumerate(log.model.predicates[effect.predicate].types):
+        term = effect.terms[position]
+        if isinstance(term, str) and all(formulas[number].effect.terms[position] == term for number in members):
+            rows = rows[events[rows, position + 1] == log.constants[type_name][term]]
+    if 16 * len(rows) * len(members) > budget.memory:
+        raise budget.out_of_memory()
+    coins, tossed, own = np.zeros((len(rows), len(members)), order="F"), np.zeros(len(members)), events[rows]
+    for column, number in enumerate(members):
+        active = activity(formulas[number], log, budget)
+        coins[:, column], tossed[column] = coins_at(active, own), coins_within(active, effect.predicate, spans, log)
+    return _Group(members, rows, coins, tossed)
+
+
+def _rate(groups: Sequence[_Group], rates: Floats, size: int) -> Floats:
+    total = np.zeros(size)
+    for group in groups:
+        total[group.rows] += group.coins @ rates[group.members]
+    return total
+
+
+def _expectation(
+    causes: Sequence[_Group], inhibitors: Sequence[_Group], rates: Floats, holds: np.typing.NDArray[np.bool_]
+) -> tuple[float, Floats]:
+    """The log-likelihood, and for each event the probability that it was caused, whether or not it was then blocked."""
+    pro, contra = _rate(causes, rates, len(holds)), _rate(inhibitors, rates, len(holds))
+    hidden = log_chance(pro) + log_chance(contra)
+    false = np.logaddexp(-pro, hidden)
+    elsewhere = sum(group.tossed @ rates[group.members] for group in causes) - pro.sum()
+    value = np.where(holds, log_chance(pro) - contra, false).sum() - elsewhere
+    return float(value), np.where(holds, 1.0, np.exp(hidden - false))
+
+
+def _with_rate(formula: Formula, rate: float, tossed: float) -> Formula:
+    if not formula.causes:
+        # A prior of 0 would make tomorrow's log impossible evidence.
+        rate = max(rate, FEWEST_MISSES / tossed)
+    rate = min(rate * (formula.width if formula.effect.positive else 1), _MOST_RATE)
+    places = _DIGITS + int(rate / math.log(10))
+    return replace(formula, probability=float(f"{-math.expm1(-rate):.{min(places, 17)}g}"))

@@ -1,0 +1,257 @@
+"""The search for the formulas of one type of event.
+
+Every link is counted under a ladder of windows, T+1, T+1..4, T+1..16 and so on, whose sums can follow any decay. In
+each round the candidates towards which the likelihood rises most are added, all rates are refitted, and what no
+longer pays is dropped. The strongest links are then tried with windows read off their lags, and in pairs.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kb.budget import Budget
+from kb.clm.facts import Span
+from kb.clm.learning.activity import activity, coins_at, coins_within
+from kb.clm.learning.event_types import EventType
+from kb.clm.learning.joins import Floats, distinct
+from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
+from kb.clm.learning.links import Link, Shape, Window, delayed, subject_variables
+from kb.clm.learning.log import Log
+from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
+from kb.clm.learning.selection import Candidate, Selection
+from kb.clm.model import Formula, Term
+from kb.errors import OverBudget
+
+SAME_TICK: Window = (0, 0)
+
+_ROUNDS = 6
+_ADDED_A_ROUND = 48
+_STRONGEST = 4
+_WORTH_REFINING = 20.0
+_FEWEST_EVENTS = 3
+_MOST_CONSTANTS = 200
+_MOST_EVENTS = 20_000
+_FINEST_REACH = 256
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """What the searches share. `periods` are the earlier and the held-out ticks."""
+
+    log: Log
+    periods: tuple[Sequence[Span], Sequence[Span]]
+    windows: Sequence[Window]
+    budget: Budget
+
+
+@dataclass(frozen=True, slots=True)
+class _Counted:
+    """A shape's coins by window, link and event, and their totals by period, window and link."""
+
+    shape: Shape
+    coins: NDArray[np.float32]
+    tossed: Floats
+    misses: Floats
+    allowed: NDArray[np.bool_]
+
+
+Rule = Callable[[Link, Window], bool]
+
+
+class Search:
+    """`allows` tells which links may have which windows. `totals` holds each shape's `tossed` in both periods."""
+
+    def __init__(self, effect: EventType, totals: dict[Shape, Floats], allows: Rule, setting: Setting) -> None:
+        self.effect, self.allows, self.setting = effect, allows, setting
+        log, (earlier, later), budget = setting.log, setting.periods, setting.budget
+        events = effect.among(log.events(effect.predicate, [*earlier, *later]), log)
+        columns = sum(len(shape.links) for shape in totals) * len(setting.windows)
+        most = min(_MOST_EVENTS, max(budget.memory // (12 * max(columns, 1)), 1))
+        # The likelihood of a sample of the events is that of a log with as much less of everything.
+        self.share = min(1.0, most / max(len(events), 1))
+        self.events = events[np.random.default_rng(0).random(len(events)) < self.share]
+        self.subjects = effect.subjects_of(self.events)
+        self.variables = subject_variables(len(effect.subjects))
+        self.selection = Selection(int(np.sum(self.events[:, 0] <= earlier[-1][1])), budget)
+        self.counted = [self._count(shape, tossed) for shape, tossed in totals.items()]
+        self.constants = list(self._constant_priors())
+        prior = Formula(0.0, (), effect.condition(self.variables))
+        self.selection.add([replace(self.measure(prior), fixed=True)])
+
+    def measure(self, formula: Formula) -> Candidate:
+        """Any formula as a candidate, as far as it reaches this type of event."""
+        log = self.setting.log
+        active = activity(formula, log, self.setting.budget)
+        earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.setting.periods)
+        return Candidate(formula, coins_at(active, self.events), (earlier * self.share, later * self.share))
+
+    def grow(self, rounds: int = _ROUNDS) -> None:
+        tried: set[Formula] = set()
+        for _ in range(rounds):
+            before = {candidate.formula for candidate in self.selection.kept}
+            new = self._promising(tried | before)
+            tried.update(candidate.formula for candidate in new)
+            self.selection.add(new)
+            self.selection.weed(held_out=False)
+            if {candidate.formula for candidate in self.selection.kept} == before:
+                break
+
+    def refine(self) -> None:
+        """Try the strongest links with sharper windows, then with a second cause, and those with sharper windows."""
+        sharpened: set[Link] = set()
+        for proposals in (lambda: self._sharpened(sharpened), self._combined, lambda: self._sharpened(sharpened)):
+            if new := list(proposals()):
+                self.selection.add(new)
+                self.selection.weed(held_out=False)
+
+    def require(self, wanted: Callable[[Link], bool]) -> None:
+        """Make sure that one formula with such a link stays: the best that is kept, or else the most promising."""
+        selection = self.selection
+        kept = [number for number, candidate in enumerate(selection.kept) if wanted(candidate.link)]
+        if kept:
+            number = max(kept, key=lambda number: selection.gains[number])
+            selection.kept[number] = replace(selection.kept[number], fixed=True)
+        elif best := next((found for found in self._ranked(-np.inf) if wanted(found.link)), None):
+            selection.add([replace(best, fixed=True)])
+            selection.weed(held_out=False)
+
+    def same_tick_gains(self) -> Iterator[tuple[Link, float]]:
+        """What each link would add to the formulas so far, if it could cause this type of event in its own tick."""
+        trials, rates, budget = self.selection.trials(), self.selection.rates, self.setting.budget
+        rate, misses = trials.rate(rates), trials.misses @ rates
+        window = self.setting.windows.index(SAME_TICK)
+        for counted in self.counted:
+            coins = counted.coins[window, :, : len(rate)]
+            rising = coins @ slope(rate) > counted.misses[window]
+            for number in np.flatnonzero(rising & (np.count_nonzero(coins, axis=1) >= _FEWEST_EVENTS)):
+                both = Trials(np.array([rate, coins[number]]).T, np.array([misses, counted.misses[window, number]]))
+                guess = np.array([1.0, 1 / counted.misses[window, number]])
+                best = both.log_likelihood(likeliest_rates(both, budget, guess, tolerance=0.5))
+                yield counted.shape.links[number], best - both.log_likelihood(np.array([1.0, 0.0]))
+
+    def _count(self, shape: Shape, tossed: Floats) -> _Counted:
+        windows = self.setting.windows
+        coins = shape.coins(self.events[:, 0], self.subjects, windows, self.setting.budget)
+        hits = coins[:, :, : self.selection.earlier].sum(axis=2)
+        allowed = np.array([[self.allows(link, window) for link in shape.links] for window in windows])
+        return _Counted(
+            shape, coins, tossed * self.share, np.maximum(tossed[0] * self.share - hits, FEWEST_MISSES), allowed
+        )
+
+    def _constant_priors(self) -> Iterator[Candidate]:
+        """Priors for the subjects that are most often concerned. Without them, a busy one would seem to cause itself."""
+        count = len(self.variables)
+        names = [list(self.setting.log.constants[name]) for name in self.effect.subjects]
+        for positions in dict.fromkeys([*((n,) for n in range(count)), *([tuple(range(count))] if count else [])]):
+            values, which = distinct(self.subjects[:, list(positions)])
+            often = np.bincount(which[: self.selection.earlier], minlength=len(values))
+            for value in np.argsort(-often, kind="stable")[: min(_MOST_CONSTANTS, np.sum(often >= 2 * _FEWEST_EVENTS))]:
+                terms: list[Term] = list(self.variables)
+                for position, number in zip(positions, values[value], strict=True):
+                    terms[position] = names[position][number]
+                prior = self.measure(Formula(0.0, (), self.effect.condition(terms)))
+                yield replace(prior, family=positions, rivals=len(values))
+
+    def _promising(self, tried: set[Formula]) -> list[Candidate]:
+        found = (candidate for candidate in self._ranked(0.5) if candidate.formula not in tried)
+        return [candidate for _, candidate in zip(range(_ADDED_A_ROUND), found, strict=False)]
+
+    def _ranked(self, least: float) -> Iterator[Candidate]:
+        """Candidates by the gain that a Newton step on their own rate promises: each link once, at its best window."""
+        slopes = slope(self.selection.trials().rate(self.selection.rates))
+        earlier = len(slopes)
+        ranked: list[tuple[float, _Counted | Candidate, int, int]] = []
+        for counted in self.counted:
+            self.setting.budget.check()
+            promise = np.array(
+                [
+                    _promise(coins[:, :earlier], misses, slopes)
+                    for coins, misses in zip(counted.coins, counted.misses, strict=True)
+                ]
+            )
+            promise[~counted.allowed] = -np.inf
+            best = promise.argmax(axis=0)
+            ranked += [
+                (promise[best[n], n], counted, best[n], int(n)) for n in np.flatnonzero(promise.max(axis=0) > least)
+            ]
+        for prior in self.constants:
+            coins = prior.coins[None, :earlier]
+            if (value := _promise(coins, prior.tossed[0] - coins.sum(axis=1), slopes)[0]) > least:
+                ranked.append((value, prior, 0, 0))
+        for _, source, window, link in sorted(ranked, key=lambda entry: -entry[0]):
+            if isinstance(source, Candidate):
+                yield source
+            else:
+                coins, tossed = source.coins[window, link], source.tossed[:, window, link]
+                found = self._candidate(source.shape.links[link], self.setting.windows[window], coins, tossed)
+                yield replace(found, family=source.shape, rivals=source.allowed.size)
+
+    def _candidate(self, link: Link, window: Window, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
+        formula = Formula(
+            0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1
+        )
+        return Candidate(formula, coins.astype(np.float64), (tossed[0], tossed[1]), link, window)
+
+    def _candidates(self, link: Link, windows: Sequence[Window]) -> list[Candidate]:
+        """A link under those of these windows that it may have. One that is too common to hold has none."""
+        budget = replace(self.setting.budget, memory=self.setting.budget.memory // 16)
+        lag = max(cause.lag or 0 for cause in link)
+        windows = [w for w in windows if self.allows(link, w) and w[1] + lag <= self.setting.windows[-1][1]]
+        if not windows:
+            return []
+        try:
+            shape = Shape.of([link], self.effect.subjects, self.setting.log, budget)
+            coins = shape.coins(self.events[:, 0], self.subjects, windows, budget)[:, 0]
+        except OverBudget:
+            budget.check()
+            return []
+        tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.setting.periods]).T * self.share
+        return [self._candidate(link, *each) for each in zip(windows, coins, tossed, strict=True)]
+
+    def _strongest(self) -> list[Candidate]:
+        """The best formula of each of the links that gain most."""
+        best: dict[Link, Candidate] = {}
+        for number in np.argsort(-self.selection.gains):
+            candidate = self.selection.kept[number]
+            if candidate.link and self.selection.gains[number] > _WORTH_REFINING:
+                best.setdefault(candidate.link, candidate)
+        return list(best.values())
+
+    def _sharpened(self, done: set[Link]) -> Iterator[Candidate]:
+        selection = self.selection
+        for strong in self._strongest()[: 2 * _STRONGEST]:
+            if strong.link in done or strong.window[1] > _FINEST_REACH:
+                continue
+            done.add(strong.link)
+            ends = np.unique(np.geomspace(1, 4 * max(strong.window[1], 1) + 1, 64).round().astype(int)) - 1
+            firsts = [0, *(ends[:-1] + 1)]
+            lags = self._candidates(strong.link, [(int(a), int(b)) for a, b in zip(firsts, ends, strict=True)])
+            if not lags:
+                continue
+            others = np.where([c.link == strong.link for c in selection.kept], 0.0, selection.rates)
+            windows = sharp_windows(lags, selection.trials().rate(others), self.setting.budget)
+            for found in self._candidates(strong.link, windows):
+                yield replace(found, family=strong.family, rivals=strong.rivals)
+
+    def _combined(self) -> Iterator[Candidate]:
+        strongest, log = self._strongest()[:_STRONGEST], self.setting.log
+        proposals = [p for pair in combinations(strongest, 2) for p in conjunctions(*pair, self.variables, log)]
+        proposals += [(link, c.window) for c in strongest for link in restrictions(c, log)]
+        for link, window in proposals:
+            for found in self._candidates(link, [window]):
+                if np.count_nonzero(found.coins) >= _FEWEST_EVENTS:
+                    yield replace(found, family="pairs", rivals=sum(c.allowed.size for c in self.counted) ** 2)
+
+
+def _promise(coins: NDArray[np.floating], misses: Floats, slopes: Floats) -> Floats:
+    """For each row of coins, the gain of one Newton step from a rate of 0; negative if the rate would rather fall."""
+    scale = slopes.max(initial=1.0)
+    scaled = (slopes / scale).astype(coins.dtype)
+    gradient = coins @ scaled - misses / scale
+    curvature = np.square(coins) @ (scaled * (scaled + 1 / scale)).astype(coins.dtype)
+    return np.asarray(gradient * np.abs(gradient) / (2 * np.maximum(curvature, 1e-30)))
