@@ -13,7 +13,7 @@ from importlib import import_module
 
 import suite
 
-SUITES = ("fault_trees", "networks", "counterfactuals", "cut_sets", "histories", "commands")
+SUITES = ("fault_trees", "networks", "counterfactuals", "cut_sets", "histories", "tracing", "learning", "commands")
 
 
 def run(options: suite.Options) -> int:

@@ -12,6 +12,7 @@ from kb.errors import DatabaseUnavailable, ImpossibleEvidence, InputError, KbErr
 
 if TYPE_CHECKING:
     from kb.api.base import Base, connect
+    from kb.api.learning import learn
     from kb.api.model import Model
     from kb.api.reading import read
     from kb.argumentation.knowledge import KnowledgeBase
@@ -27,6 +28,7 @@ __all__ = [
     "Model",
     "OverBudget",
     "connect",
+    "learn",
     "read",
 ]
 
@@ -34,6 +36,7 @@ __all__ = [
 _HOMES = {
     "Base": "kb.api.base",
     "connect": "kb.api.base",
+    "learn": "kb.api.learning",
     "Model": "kb.api.model",
     "read": "kb.api.reading",
     "KnowledgeBase": "kb.argumentation.knowledge",

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from kb.errors import InputError, OverBudget
 
 DEFAULT_SECONDS = 60.0
+# For work on a whole database.
+LONG_SECONDS = 3600.0
 DEFAULT_MEGABYTES = 2048.0
 
 

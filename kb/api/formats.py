@@ -23,6 +23,7 @@ LOADERS = {
     ".apx": "frameworks",
     ".tgf": "frameworks",
 }
+FACT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".facts")
 _OPTIONS = {"coupling": ("scm", "bif"), "mission_time": ("openpsa",)}
 
 

@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, TypedDict, Unpack
 
 from kb.api import formats
 from kb.api.questions import Clause, check_count, question_of
-from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, Budget
+from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
 from kb.errors import InputError, quoted
 from kb.logic.question import Question
 
 if TYPE_CHECKING:
     from kb.api.facts import FactsAdded
+    from kb.clm.learning.backtest import Backtest
+    from kb.clm.learning.learned import Learned
     from kb.store.loads import Load
     from kb.views.arguments import Entailed, Explained, Verdict
     from kb.views.frameworks import Acceptance, Extensions
@@ -104,6 +106,14 @@ class Model:
     def trace(self, *, top: int | None = None, **options: Unpack[Options]) -> Traced:
         """Store the causes of every event, and rank the root causes."""
         self._lacks("trace", "a stored causal logic model")
+
+    def learn(self, *, out: formats.File | None = None, discover: bool = False, **options: Any) -> Learned:
+        """Fit the probabilities to the facts, and with `discover` find new formulas. docs/learning.md has the options."""
+        self._lacks("learn", "a stored causal logic model")
+
+    def backtest(self, first: Time, *, timeout: float = LONG_SECONDS, memory: float = DEFAULT_MEGABYTES) -> Backtest:
+        """Forecast each fact from a time on from the earlier ones alone, and score the forecasts."""
+        self._lacks("backtest", "a stored causal logic model")
 
     def extensions(self, *, top: int | None = None, timeout: float = DEFAULT_SECONDS) -> Extensions:
         """The stable extensions of a framework, or of the latest one that `argue` stored for this model."""

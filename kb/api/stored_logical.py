@@ -6,18 +6,19 @@ import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from kb.api import facts, formats
 from kb.api.causal import Result
 from kb.api.home import Home
 from kb.api.logical import Logical
-from kb.api.model import Model, Options
+from kb.api.model import Model, Options, Time
+from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.model import CausalLogicModel
 from kb.clm.plausibility import contradictions
 from kb.clm.rules import Rules
 from kb.clm.trace import trace
-from kb.errors import InputError, KbWarning
+from kb.errors import InputError, KbWarning, Place
 from kb.logic.model import CausalModel
 from kb.logic.question import Question
 from kb.store import answers, clms, equations, traces
@@ -26,8 +27,11 @@ from kb.store.lease import leased
 from kb.store.loads import Load
 from kb.views.histories import Root, Traced
 
+if TYPE_CHECKING:
+    from kb.clm.learning.backtest import Backtest
+    from kb.clm.learning.learned import Learned
+
 ROOTS = 1000
-TRACE_SECONDS = 3600.0
 
 
 @lru_cache(maxsize=4)
@@ -80,8 +84,21 @@ class StoredLogical(Logical):
         model = self._current().model
         return facts.export_facts(self._home.database, self._home.record, model, path)
 
+    def learn(self, *, out: formats.File | None = None, discover: bool = False, **options: Any) -> Learned:
+        from kb.api.learning import learned
+
+        model, stored = self.contents()
+        return learned(model, stored.frame(), stored.coverage, out=out, discover=discover, **options)
+
+    def backtest(self, first: Time, *, timeout: float = LONG_SECONDS, memory: float = DEFAULT_MEGABYTES) -> Backtest:
+        from kb.clm.learning.backtest import backtest
+
+        model, stored = self.contents()
+        tick = model.clock.tick(first, Place("--from"))
+        return backtest(model, stored.frame(), stored.coverage, tick, Budget.start(timeout, memory))
+
     def trace(self, *, top: int | None = None, **options: Unpack[Options]) -> Traced:
-        options.setdefault("timeout", TRACE_SECONDS)
+        options.setdefault("timeout", LONG_SECONDS)
         with leased(self._home.database, self.name) as lease:
             inquiry = self._inquiry("", options, top)
             if inquiry.question != Question():

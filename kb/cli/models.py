@@ -10,8 +10,6 @@ import kb
 from kb.api import formats
 from kb.cli import options
 
-_FACT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".facts")
-
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
@@ -52,7 +50,7 @@ def export(name: str, out: str | None, as_json: bool) -> None:
     """
     with kb.connect() as base:
         name = base.load(name).name if formats.is_model_file(name) else name
-        if out and formats.suffix(out) in _FACT_FILES:
+        if out and formats.suffix(out) in formats.FACT_FILES:
             count = base.model(name).export_facts(out)
             options.tell(f"Wrote {count:,} facts to {out}.", {"file": out, "facts": count}, as_json)
         else:

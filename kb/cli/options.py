@@ -12,7 +12,7 @@ import click
 import kb
 from kb.api import formats
 from kb.api.model import Model
-from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS
+from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS
 from kb.logic.model import COUPLINGS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -31,18 +31,16 @@ as_json = click.option("--json", "as_json", is_flag=True, help="Print the result
 output = together(
     as_json, click.option("--out", metavar="FILE", help="Also write the result as .csv, .tsv, .jsonl or .parquet.")
 )
-timeout = click.option(
-    "--timeout", type=float, metavar="SECONDS", help=f"Stop reasoning after this long.  [default: {DEFAULT_SECONDS:g}]"
-)
-budget = together(
-    timeout,
+timeout, long_timeout = (
     click.option(
-        "--memory",
-        type=float,
-        metavar="MB",
-        help=f"The cap on inference's tables and diagrams.  [default: {DEFAULT_MEGABYTES:g}]",
-    ),
+        "--timeout", type=float, metavar="SECONDS", help=f"Stop reasoning after this long.  [default: {usual:g}]"
+    )
+    for usual in (DEFAULT_SECONDS, LONG_SECONDS)
 )
+memory = click.option(
+    "--memory", type=float, metavar="MB", help=f"The cap on tables and diagrams.  [default: {DEFAULT_MEGABYTES:g}]"
+)
+budget = together(timeout, memory)
 window = together(
     click.option("--since", metavar="TIME", help="Leave out the earlier history; the answer is then approximate."),
     click.option("--until", metavar="TIME", help="Hide the later facts."),

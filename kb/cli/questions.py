@@ -96,8 +96,7 @@ def predict(**arguments: Any) -> None:
 
 @click.command()
 @options.together(_model, options.top("The most root causes to list.  [default: 1000]"), options.window)
-@click.option("--timeout", type=float, metavar="SECONDS", help="Stop reasoning after this long.  [default: 3600]")
-@options.output
+@options.together(options.long_timeout, options.memory, options.output)
 def trace(**arguments: Any) -> None:
     """Store the causes of every event, and rank the root causes."""
     _answer("trace", question=None, **arguments)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from kb.clm.facts import EventIndex
@@ -13,6 +13,8 @@ from kb.clm.rules import Link, Rule
 from kb.clm.worlds import Worlds
 from kb.errors import InputError
 from kb.logic.formula import Atom, Formula
+
+_FEW_CONSTANTS = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,13 +88,38 @@ class Run:
             self.aim(tick, target)
 
     def aim(self, tick: int, target: Target) -> None:
-        self._follow([(target.predicate, target.args, tick, tick)], 0.0)
+        """Reach the target's events at a tick.
 
-    def _follow(self, patterns: Sequence[tuple[str, Sequence[str | None], int, int]], threshold: float) -> bool:
+        A formula that leaves a ?variable free adds the same to every constant, and there may be very many. It is
+        followed only if the others reach nothing.
+        """
+
+        def tells_apart(rule: Rule) -> bool:
+            bound = {slot for cause in rule.causes if cause.positive for slot in cause.slots}
+            slots = (slot for slot, arg in zip(rule.effect.slots, target.args, strict=True) if arg is None)
+            return all(slot in bound or rule.blank[slot] is not None for slot in slots)
+
+        pattern = (target.predicate, target.args, tick, tick)
+        many = self._breadth(target) > _FEW_CONSTANTS
+        if not (many and self._follow([pattern], 0.0, tells_apart)):
+            self._follow([pattern], 0.0)
+
+    def _breadth(self, target: Target) -> int:
+        setting = self._worlds.setting
+        types = setting.model.predicates[target.predicate].types
+        return math.prod(setting.size(kind) for kind, arg in zip(types, target.args, strict=True) if arg is None)
+
+    def _follow(
+        self,
+        patterns: Sequence[tuple[str, Sequence[str | None], int, int]],
+        threshold: float,
+        wanted: Callable[[Rule], bool] = lambda _: True,
+    ) -> bool:
         worlds = self._worlds
 
         def is_strong(rule: Rule) -> bool:
-            return bool(rule.causes) and rule.coin > 0 and (not rule.produces or rule.formula.probability >= threshold)
+            strong = not rule.produces or rule.formula.probability >= threshold
+            return bool(rule.causes) and rule.coin > 0 and strong and wanted(rule)
 
         into: dict[Event, list[Link]] = {}
         for link in worlds.grounder.matching(patterns, self._reading, is_strong):

@@ -120,6 +120,7 @@ class Grounder:
         if reading.which == "all":
             return self._all(pattern, everywhere, reading, ())
         true = [event for event, value in stated if value]
+        setting.known.update(stated)
         if setting.stated:
             true = list(dict.fromkeys([*true, *setting.stated_true.match(pattern)]))
         if reading.doubted:

@@ -5,6 +5,7 @@ event <-> (its prior's coin, or some formula for it fires) and no formula agains
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -15,7 +16,7 @@ from kb.budget import Budget
 from kb.clm.grounder import Reading
 from kb.clm.model import Event
 from kb.clm.region import Region, in_order
-from kb.clm.rules import Link
+from kb.clm.rules import Link, Rule
 from kb.clm.worlds import Node, Worlds
 from kb.errors import ImpossibleEvidence, OverBudget
 from kb.inference.engine import Engine
@@ -38,8 +39,9 @@ class Network:
             in_order(links, self._spell)
         self._atoms = {event: Atom(self._spell(event)) for event in (*links, *setting.events.values())}
         self._coins: dict[str, Link] = {}
+        self._background: dict[str, Background] = {}
         equations = {
-            atom.name: self._equation(links[event]) if event in links else Constant(bool(setting.known[event]))
+            atom.name: self._equation(event) if event in links else Constant(bool(setting.known[event]))
             for event, atom in self._atoms.items()
         }
         observed = {
@@ -47,19 +49,13 @@ class Network:
             for event, world in nodes
             if not world and event in links and (value := setting.known[event]) is not None
         }
-        kinds = {
-            link.rule: Background(link.rule.coin, link.rule.coin > 0.5 if link.rule.coin != 0.5 else None)
-            for link in self._coins.values()
-        }
-        self.model = CausalModel(
-            equations, {name: kinds[link.rule] for name, link in self._coins.items()}, observed=observed
-        )
+        self.model = CausalModel(equations, self._background, observed=observed)
 
-    def _equation(self, links: Sequence[Link]) -> Formula:
-        spell, known = self._spell, self._worlds.setting.known
+    def _equation(self, event: Event) -> Formula:
+        known = self._worlds.setting.known
         firing: dict[bool, list[Formula]] = {True: [], False: []}
-        for link in links:
-            rule = link.rule
+        settled: dict[Rule, list[Link]] = {}
+        for link in self._links[event]:
             conditions: list[Formula] = []
             for cause, positive in link.timed:
                 if cause in self._atoms:
@@ -67,18 +63,32 @@ class Network:
                 elif bool(known[cause]) != positive:
                     break
             else:
-                causes = [
-                    spell(c) if s.positive else f"not {spell(c)}" for c, s in zip(link.causes, rule.causes, strict=True)
-                ]
-                effect = spell(link.effect) if rule.produces else f"not {spell(link.effect)}"
-                coin = (
-                    f"formula {rule.number}: {' and '.join(causes)} -> {effect}"
-                    if causes
-                    else f"prior {rule.number}: {effect}"
-                )
-                self._coins[coin] = link
-                firing[rule.produces].append(all_of([*conditions, Atom(coin)]))
+                if link.rule.timed and not conditions:
+                    settled.setdefault(link.rule, []).append(link)
+                else:
+                    firing[link.rule.produces].append(all_of([*conditions, self._coin(link, link.rule.coin)]))
+        # Formulas that are active whatever happens need only one coin among them, while that stays far from certain.
+        for rule, links in settled.items():
+            together = max(1, int(0.5 / max(rule.coin, 1e-9)))
+            for first in range(0, len(links), together):
+                count = min(together, len(links) - first)
+                chance = rule.coin if count == 1 else -math.expm1(count * math.log1p(-rule.coin))
+                firing[rule.produces].append(self._coin(links[first], chance))
         return all_of([any_of(firing[True]), *([Not(any_of(firing[False]))] if firing[False] else [])])
+
+    def _coin(self, link: Link, probability: float) -> Atom:
+        """The coin of a ground formula, which is assumed to take its likelier value."""
+        rule, spell = link.rule, self._spell
+        causes = [
+            spell(c) if one.positive else f"not {spell(c)}" for c, one in zip(link.causes, rule.causes, strict=True)
+        ]
+        effect = spell(link.effect) if rule.produces else f"not {spell(link.effect)}"
+        name = (
+            f"formula {rule.number}: {' and '.join(causes)} -> {effect}" if causes else f"prior {rule.number}: {effect}"
+        )
+        self._coins[name] = link
+        self._background[name] = Background(probability, None if probability == 0.5 else probability > 0.5)
+        return Atom(name)
 
     @property
     def question(self) -> Question:

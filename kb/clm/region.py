@@ -143,10 +143,13 @@ class Region:
         self.variables.update((node, None) for node in nodes if worlds.value(node) is None)
         nodes = [node for node in nodes if node not in worlds.forced]
         found = self._grounder.into([event for event, _ in nodes if event not in self.links], self._reading)
-        self.size += sum(map(len, found.values()))
+        mentioned = [link.causes[at] for links in found.values() for link in links for at, _ in link.rule.timed]
+        setting.look_up(mentioned)
+        # A cause that is known costs little once it is found.
+        settled = 0 if self._keeps_facts else sum([setting.known[cause] is not None for cause in mentioned])
+        self.size += len(found) + len(mentioned) - settled * 19 // 20
         if self.size > self._most:
             raise TooLarge
-        setting.look_up(link.causes[at] for links in found.values() for link in links for at, _ in link.rule.timed)
         self._narrow(found)
         self.links.update(found)
         causes = dict.fromkeys(

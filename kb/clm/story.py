@@ -9,7 +9,7 @@ from kb.clm.model import CausalLogicModel
 from kb.logic.names import spell, spell_call
 from kb.logic.words import listing, percent
 
-_MOST_SENTENCES = 40
+_MOST_SENTENCES = 24
 
 
 def story(model: CausalLogicModel, steps: Sequence[Step], edges: Sequence[Edge]) -> str:
@@ -26,9 +26,13 @@ def story(model: CausalLogicModel, steps: Sequence[Step], edges: Sequence[Edge])
         else:
             latest[kind] = [at]
             runs.append(latest[kind])
-    sentences = [_sentence(model, steps, run, into.get(run[0], [])) for run in runs[:_MOST_SENTENCES]]
-    if len(runs) > _MOST_SENTENCES:
-        sentences.append(f"{sum(map(len, runs[_MOST_SENTENCES:])):,} later events are in the graph.")
+    runs = [run for run in runs if steps[run[0]].followed or steps[run[0]].status != "observed"]
+    # In a long story, what nobody saw matters most, and after it the latest events.
+    unseen = [run for run in runs if steps[run[0]].status != "observed"][: _MOST_SENTENCES * 2 // 3]
+    told = sorted([*unseen, *[run for run in reversed(runs) if run not in unseen][: _MOST_SENTENCES - len(unseen)]])
+    sentences = [_sentence(model, steps, run, into.get(run[0], [])) for run in told]
+    if len(told) < len(runs):
+        sentences.append(f"{len(steps) - sum(map(len, told)):,} more events are in the graph.")
     return " ".join(sentences)
 
 
@@ -47,7 +51,7 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
     if causes:
         reason = f" because of {named}" if step.holds else f", as {named} prevented it"
     else:
-        reason = " with no earlier event behind it" if step.holds and step.followed else ""
+        reason = " with no earlier event behind it" if step.holds else ""
     last = steps[run[-1]].event
     name = spell_call(last.predicate, map(spell, last.args)) if last.args else spell(last.predicate)
     lasted = f", and {name} stayed so until {model.clock.spell(last.tick)}" if len(run) > 1 else ""

@@ -21,11 +21,13 @@ from kb.clm.model import Event
 from kb.clm.probability import Inquiry, suggesting_since
 from kb.clm.region import in_order
 from kb.clm.rules import Link, Rule
+from kb.inference.part import TooLarge
 
 SMALLEST_ROOT = 0.05
 MOST_ROOTS = 3
 
 _BATCH = 20_000
+_BYTES_PER_CAUSE = 150
 # Where a unit ends is carried forward for this many of its largest ends, and the error of that is reported.
 _CARRIED = 128
 
@@ -68,6 +70,8 @@ def trace(inquiry: Inquiry) -> Trace:
                 causes.append(_shares(active, position))
                 unexplained.append(_kept(active, position))
                 position[event] = len(position)
+            if sum(map(len, causes)) * _BYTES_PER_CAUSE > inquiry.budget.memory:
+                raise TooLarge
     arriving = [1.0] * len(causes)
     for at in reversed(range(len(causes))):
         for cause, _, share in causes[at]:

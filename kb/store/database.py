@@ -101,7 +101,8 @@ class Database:
             yield
         except exceptions.AuthError:
             raise DatabaseUnavailable(
-                f"Neo4j at {self.uri} refused the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD."
+                f"Neo4j at {self.uri} refused the user name or password; check NEO4J_USERNAME and NEO4J_PASSWORD, "
+                "or for the private server the file neo4j/password in KB_HOME."
             ) from None
         except exceptions.ConfigurationError as error:
             # Raised once connected: the server is another product, or its protocol predates one of our settings.

@@ -9,7 +9,7 @@ from typing import Any
 import neo4j
 from neo4j import exceptions, graph
 
-from kb.errors import InputError
+from kb.errors import DatabaseUnavailable, InputError
 from kb.store.database import Database, Row
 
 
@@ -22,6 +22,12 @@ def run(database: Database, query: str, parameters: Mapping[str, Any], *, write:
                 {key: _plain(value) for key, value in zip(record.keys(), record, strict=True)}
                 for record in session.run(timed, dict(parameters))
             ]
+        except (exceptions.ServiceUnavailable, exceptions.SessionExpired) as error:
+            if write:
+                raise DatabaseUnavailable(
+                    "the connection was lost; see whether the query took effect before you run it again."
+                ) from error
+            raise
         except exceptions.ClientError as error:
             code = error.code or ""
             if code.endswith("AccessMode"):

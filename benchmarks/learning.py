@@ -1,0 +1,100 @@
+"""Learn from real logs with the default settings, and score the result.
+
+ICEWS14 is learned on its training part, and forecast on its test part (or with --quick on its validation part) from
+all earlier facts. The alarm logs are scored by which pairs of different alarm types some formula links, against the
+experts' graph, which nothing else reads. The baseline there predicts every pair.
+"""
+
+from __future__ import annotations
+
+import csv
+import tempfile
+import time
+from pathlib import Path
+
+import database
+import suite
+
+import kb
+from kb.logic.names import spell
+
+ALARMS = "tick 1 second\nlogged Alarm(Device, Code, Time)\nLink(Device, Device)\n1e-6: Alarm(D, C, T)\n"
+
+
+def forecasts(options: suite.Options, scratch: Path) -> None:
+    parts = {"train": "", "valid": "2014-11-01", **({} if options.quick else {"test": "2014-12-01"})}
+    files = [options.data / "events" / f"icews14-{part}.csv.gz" for part in parts]
+    start = time.perf_counter()
+    learned = kb.learn(files[0], discover=True)
+    learning = time.perf_counter() - start
+    # A predicate that only the later parts have needs a declaration too. It gets a prior, and no other formula.
+    later = kb.learn(*files).model
+    new = [name for name in later.predicates if name not in learned.model.predicates]
+    priors = (f"1e-12: {formula.body}" for formula in later.formulas if formula.effect.predicate in new)
+    (scratch / "icews14.clm").write_text("\n".join([str(learned), *(str(later.predicates[n]) for n in new), *priors]))
+    model = database.connection().load(scratch / "icews14.clm")
+    model.add_facts(*files)
+    scores = model.backtest(list(parts.values())[-1])
+    print(f"\nICEWS14, {list(parts)[-1]}: {len(learned.formulas):,} formulas learned in {learning:.0f} s")
+    print(f"{scores}\nLearning, loading and scoring took {time.perf_counter() - start:.0f} s")
+    events = database.connection().cypher(
+        "MATCH (e:Event {model: 'icews14'}) RETURN e ORDER BY e.tick DESC, e.text LIMIT 1"
+    )
+    last = events[0]["e"]
+    pattern = last["text"].replace(spell(last["args"][1]), "?whom").rpartition(", ")[0] + ")"
+    _use(model, last["text"], pattern)
+
+
+def _use(model: kb.Model, event: str, pattern: str) -> None:
+    for label, work in (
+        ("explain one event", lambda: model.explain(event)),
+        ("predict a pattern", lambda: model.predict(pattern)),
+        ("predict everything", model.predict),
+        ("trace", lambda: model.trace(timeout=60)),
+    ):
+        start = time.perf_counter()
+        try:
+            work()
+            print(f"  {label}: {time.perf_counter() - start:.2f} s", flush=True)
+        except kb.OverBudget:
+            print(f"  {label}: over budget after {time.perf_counter() - start:.0f} s", flush=True)
+
+
+def alarm_graph(options: suite.Options, name: str, scratch: Path) -> None:
+    folder = options.data / "alarms" / name
+    (scratch / f"{name}.clm").write_text(ALARMS)
+    model = database.connection().load(scratch / f"{name}.clm")
+    model.add_facts(folder / "alarms.csv.gz", predicate="Alarm", columns="device_id,alarm_id,start_timestamp")
+    if (folder / "links.csv").exists():
+        model.add_facts(folder / "links.csv", predicate="Link")
+    start = time.perf_counter()
+    learned = model.learn(discover=True)
+    seconds = time.perf_counter() - start
+    pairs = {
+        (c.terms[1], f.effect.terms[1]) for f in learned.model.formulas for c in f.causes if c.predicate == "Alarm"
+    }
+    found = {pair for pair in pairs if pair[0] != pair[1] and all(isinstance(code, str) for code in pair)}
+    with (folder / "true_edges.csv").open() as edges:
+        true = {(edge["cause"], edge["effect"]) for edge in csv.DictReader(edges)}
+    codes = len(
+        {formula.effect.terms[1] for formula in learned.model.formulas if isinstance(formula.effect.terms[1], str)}
+    )
+    right = len(found & true)
+    print(
+        f"\n{name}: precision {right / len(found):.3f}, recall {right / len(true):.3f}, "
+        f"F1 {2 * right / (len(found) + len(true)):.3f} (every pair: {2 * len(true) / (codes * (codes - 1) + len(true)):.3f}), "
+        f"{len(learned.formulas):,} formulas in {seconds:.1f} s"
+    )
+
+
+def run(options: suite.Options) -> int:
+    database.use()
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("wireless", "microwave"):
+            alarm_graph(options, name, Path(scratch))
+        forecasts(options, Path(scratch))
+    return 0
+
+
+if __name__ == "__main__":
+    suite.main(run, suite.parser(__doc__))

@@ -1,0 +1,57 @@
+"""The commands that learn formulas and score their forecasts."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import kb
+from kb.api import formats
+from kb.cli import options
+from kb.cli.facts import file_layout
+from kb.views.text import table
+
+_SHOWN = 15
+_LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "encoding", "tick")
+
+
+@click.command()
+@click.argument("sources", metavar="MODEL", nargs=-1, required=True)
+@click.option("--out", metavar="FILE", help="The .clm file to write. Without it the model is printed.")
+@click.option("--discover", is_flag=True, help="Propose new formulas as well.")
+@click.option("--require", multiple=True, metavar='"A -> B"', help="A link that must be there; repeat it for more.")
+@click.option("--forbid", multiple=True, metavar='"A -> B"', help="A link that must not be there; * is any event.")
+@click.option("--label", "labels", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
+@click.option("--longest-lag", type=int, metavar="TICKS", help="The longest window to try.")
+@click.option("--same-tick/--no-same-tick", default=None, help="Whether a cause may share its effect's tick.")
+@click.option("--tick", metavar='"1 minute"', help="The tick, for fact files without a model.")
+@options.together(file_layout, options.long_timeout, options.memory, options.as_json)
+def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any) -> None:
+    """Fit a model's probabilities to its facts, and find new formulas.
+
+    MODEL may instead be one or more fact files, whose columns then declare the predicates.
+    """
+    chosen = {name: value for name, value in options.given(settings).items() if value != ()}
+    if all(formats.suffix(source) in formats.FACT_FILES for source in sources):
+        result = kb.learn(*sources, header=header, **chosen)
+    elif len(sources) > 1 or not header or chosen.keys() & _LAYOUT:
+        raise click.UsageError("give one model, or else fact files with their layout. kb facts adds facts to a model.")
+    else:
+        with options.opened(sources[0]) as model:
+            result = model.learn(**chosen)
+    strongest = sorted(result.formulas, key=lambda one: -one.explains)[:_SHOWN]
+    rows = [(f"{one.explains:,.0f}", f"{one.support:,}", one.formula) for one in strongest]
+    wrote = f"Wrote {len(result.formulas):,} formulas, learned from {result.events:,} events, to {settings['out']}."
+    summary = "\n".join([wrote, table(("explains", "support", "formula"), rows), *result.notes])
+    options.tell(summary if settings["out"] else str(result), result.to_json(), as_json)
+
+
+@click.command()
+@click.argument("model")
+@click.option("--from", "first", metavar="TIME", required=True, help="The first time to forecast.")
+@options.together(options.long_timeout, options.memory, options.as_json)
+def backtest(model: str, first: str, as_json: bool, **settings: Any) -> None:
+    """Score forecasts of the later facts, each from the earlier ones."""
+    with options.opened(model) as stored:
+        options.emit(stored.backtest(first, **options.given(settings)), as_json)
