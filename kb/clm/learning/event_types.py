@@ -3,7 +3,8 @@
 In `Alarm(Device, Code, Time)` the device is a *subject*: a formula holds for any device. The code is a *label*: it
 says what happened, each code has causes of its own, and formulas name it as a constant. An event type is a predicate
 with its label, if it has one. A type of few constants is taken for a label when the last event about a subject
-tells which constant comes next, other than by repeating it.
+tells which constant comes next, other than by repeating it. Where two types pass that test, the one with fewer
+constants is the label, as it needs fewer formulas.
 """
 
 from __future__ import annotations
@@ -61,7 +62,7 @@ class EventType:
         if self.position is None:
             return events
         type_name = log.model.predicates[self.predicate].types[self.position]
-        return events[events[:, self.position + 1] == log.constants[type_name][self.label]]
+        return events.compress(events[:, self.position + 1] == log.constants[type_name][self.label], axis=0)
 
     def subjects_of(self, events: Ints) -> Ints:
         return np.delete(events, [0] if self.position is None else [0, self.position + 1], axis=1)
@@ -99,7 +100,7 @@ def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
         and signatures.count((name,)) < 2
     }
     labels: list[str] = []
-    for name in sorted(evidence, key=lambda name: -evidence[name]):
+    for name in sorted(evidence, key=log.size):
         if evidence[name] > _STRONG and not any(name in types and {*types} & {*labels} for types in signatures):
             labels.append(name)
     return labels

@@ -97,7 +97,7 @@ class Shape:
         series, when = np.divmod(self.moments, max(len(self.ticks), 1))
         reach = (ticks_within(spans, self.ticks + first, self.ticks + last) * self.breadth for first, last in windows)
         link = self.series[series, -1]
-        return np.array([totals(link, coins[when], len(self.links)) for coins in reach])
+        return np.array([totals(link, coins[when].astype(np.float64), len(self.links)) for coins in reach])
 
 
 def shapes(subjects: Sequence[str], causes: Sequence[EventType], log: Log, budget: Budget) -> Iterator[Shape]:

@@ -32,7 +32,7 @@ SAME_TICK: Window = (0, 0)
 _ROUNDS = 6
 _ADDED_A_ROUND = 48
 _STRONGEST = 4
-_WORTH_REFINING = 20.0
+_WORTH_SHARPENING = 20.0
 _FEWEST_EVENTS = 3
 _MOST_CONSTANTS = 200
 _MOST_EVENTS = 20_000
@@ -104,8 +104,9 @@ class Search:
     def refine(self) -> None:
         """Try the strongest links with sharper windows, then with a second cause, and those with sharper windows."""
         sharpened: set[Link] = set()
-        for proposals in (lambda: self._sharpened(sharpened), self._combined, lambda: self._sharpened(sharpened)):
-            if new := list(proposals()):
+        # Each generator starts only when its turn comes, and so sees what the one before it left.
+        for proposals in (self._sharpened(sharpened), self._combined(), self._sharpened(sharpened)):
+            if new := list(proposals):
                 self.selection.add(new)
                 self.selection.weed(held_out=False)
 
@@ -132,7 +133,7 @@ class Search:
                 both = Trials(np.array([rate, coins[number]]).T, np.array([misses, counted.misses[window, number]]))
                 guess = np.array([1.0, 1 / counted.misses[window, number]])
                 best = both.log_likelihood(likeliest_rates(both, budget, guess, tolerance=0.5))
-                yield counted.shape.links[number], best - both.log_likelihood(np.array([1.0, 0.0]))
+                yield counted.shape.links[int(number)], best - both.log_likelihood(np.array([1.0, 0.0]))
 
     def _count(self, shape: Shape, tossed: Floats) -> _Counted:
         windows = self.setting.windows
@@ -144,7 +145,7 @@ class Search:
         )
 
     def _constant_priors(self) -> Iterator[Candidate]:
-        """Priors for the subjects that are most often concerned. Without them, a busy one would seem to cause itself."""
+        """Priors for the most frequent subjects. Without them, a busy one would seem to cause itself."""
         count = len(self.variables)
         names = [list(self.setting.log.constants[name]) for name in self.effect.subjects]
         for positions in dict.fromkeys([*((n,) for n in range(count)), *([tuple(range(count))] if count else [])]):
@@ -213,18 +214,18 @@ class Search:
         tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.setting.periods]).T * self.share
         return [self._candidate(link, *each) for each in zip(windows, coins, tossed, strict=True)]
 
-    def _strongest(self) -> list[Candidate]:
+    def _strongest(self, least_gain: float) -> list[Candidate]:
         """The best formula of each of the links that gain most."""
         best: dict[Link, Candidate] = {}
         for number in np.argsort(-self.selection.gains):
             candidate = self.selection.kept[number]
-            if candidate.link and self.selection.gains[number] > _WORTH_REFINING:
+            if candidate.link and self.selection.gains[number] > least_gain:
                 best.setdefault(candidate.link, candidate)
         return list(best.values())
 
     def _sharpened(self, done: set[Link]) -> Iterator[Candidate]:
         selection = self.selection
-        for strong in self._strongest()[: 2 * _STRONGEST]:
+        for strong in self._strongest(_WORTH_SHARPENING)[: 2 * _STRONGEST]:
             if strong.link in done or strong.window[1] > _FINEST_REACH:
                 continue
             done.add(strong.link)
@@ -239,7 +240,8 @@ class Search:
                 yield replace(found, family=strong.family, rivals=strong.rivals)
 
     def _combined(self) -> Iterator[Candidate]:
-        strongest, log = self._strongest()[:_STRONGEST], self.setting.log
+        # Causes that act only together are weak apart, so any link that was kept may be half of a pair.
+        strongest, log = self._strongest(0.0)[:_STRONGEST], self.setting.log
         proposals = [p for pair in combinations(strongest, 2) for p in conjunctions(*pair, self.variables, log)]
         proposals += [(link, c.window) for c in strongest for link in restrictions(c, log)]
         for link, window in proposals:

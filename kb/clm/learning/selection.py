@@ -67,7 +67,7 @@ class Selection:
     def add(self, candidates: Iterable[Candidate]) -> None:
         known = {candidate.formula for candidate in self.kept}
         new = list({c.formula: c for c in candidates if c.formula not in known}.values())
-        guess = [0.3 * min(np.count_nonzero(c.coins), 10) / max(c.tossed[0], 1) for c in new]
+        guess = [0.3 * min(int(np.count_nonzero(c.coins)), 10) / max(c.tossed[0], 1) for c in new]
         self.kept, self.rates = [*self.kept, *new], np.concatenate([self.rates, guess])
         self._refit()
 
@@ -76,7 +76,7 @@ class Selection:
         while True:
             earlier = self.trials()
             matrix, scale = normalised(earlier.information(self.rates))
-            covariance = np.linalg.inv(matrix)
+            covariance = np.linalg.inv(matrix).astype(np.float64, copy=False)
             self.gains, later = self._losses(earlier, covariance, scale, held_out)
             counts = Counter(candidate.family for candidate in self.kept)
             price = np.array([MARGIN + math.log(max(c.rivals / counts[c.family], 1)) for c in self.kept])
