@@ -79,10 +79,10 @@ def alarm_graph(options: suite.Options, name: str, scratch: Path) -> None:
     codes = len(
         {formula.effect.terms[1] for formula in learned.model.formulas if isinstance(formula.effect.terms[1], str)}
     )
-    right = len(found & true)
+    right, baseline = len(found & true), 2 * len(true) / (codes * (codes - 1) + len(true))
     print(
         f"\n{name}: precision {right / len(found):.3f}, recall {right / len(true):.3f}, "
-        f"F1 {2 * right / (len(found) + len(true)):.3f} (every pair: {2 * len(true) / (codes * (codes - 1) + len(true)):.3f}), "
+        f"F1 {2 * right / (len(found) + len(true)):.3f} (every pair: {baseline:.3f}), "
         f"{len(learned.formulas):,} formulas in {seconds:.1f} s"
     )
 

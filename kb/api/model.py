@@ -108,7 +108,7 @@ class Model:
         self._lacks("trace", "a stored causal logic model")
 
     def learn(self, *, out: formats.File | None = None, discover: bool = False, **options: Any) -> Learned:
-        """Fit the probabilities to the facts, and with `discover` find new formulas. docs/learning.md has the options."""
+        """Fit the probabilities to the facts, and with `discover` find new formulas. See docs/learning.md."""
         self._lacks("learn", "a stored causal logic model")
 
     def backtest(self, first: Time, *, timeout: float = LONG_SECONDS, memory: float = DEFAULT_MEGABYTES) -> Backtest:

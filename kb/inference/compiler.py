@@ -76,7 +76,9 @@ class Twin:
         """The wires of a world's atoms, among them those named."""
         circuit, model, wires = self.circuit, self.model, self._wires[world]
         equations, background = model.equations, model.background
-        for count, atom in enumerate(ancestry(names, model.parents, wires)):
+        for count, atom in enumerate(
+            ancestry(names, model.parents, wires) if equations else [n for n in names if n not in wires]
+        ):
             if atom in equations:
                 wires[atom] = compile_formula(circuit, equations[atom], wires)
             elif atom not in background:

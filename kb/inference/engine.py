@@ -137,7 +137,8 @@ class Evaluation:
             evidence, targets = propagate(self._circuit, evidence, targets)
         found = {0: self._one, 1: 0 * self._one}
         open_targets = [wire for wire in dict.fromkeys(targets) if wire > 1]
-        if len(evidence) + len(open_targets) == 1:
+        # Elimination, which alone takes tables, keeps independent pieces apart by itself.
+        if len(evidence) + len(open_targets) == 1 or (self._circuit.tables and open_targets):
             pieces = [Island(list(evidence), open_targets)]
         else:
             pieces = islands(self._circuit, evidence, open_targets)

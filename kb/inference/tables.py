@@ -61,8 +61,10 @@ class Tables:
     def _build(self, name: str, parents: _Parents) -> tuple[list[Wire], NDArray[Any]]:
         variables, earlier = self._model.variables, self._copies[name]
         shape = [len(variables[parent].values) for parent in variables[name].parents]
-        table = np.array(variables[name].table).reshape(*shape, -1)
+        table = np.fromiter(variables[name].table, float, len(variables[name].table)).reshape(*shape, -1)
         if not earlier:
+            if all(type(parent) is int for parent in parents):
+                return list(parents), table  # type: ignore[arg-type]
             index = tuple(parent.position if isinstance(parent, _Forced) else slice(None) for parent in parents)
             return [parent for parent in parents if isinstance(parent, int)], table[index]
         mentioned = [*(parent for some in (*earlier, parents) for parent in some), *earlier.values()]

@@ -44,9 +44,11 @@ def plan(
         variable: (len(others) * (len(others) - 1) - sum([len(others & near[other]) for other in others])) // 2
         for variable, others in near.items()
     }
-    chance = random.Random(attempt)
     per_bit = (0.001, 1.0, 0.1, 4.0)[attempt % 4]
-    noise = {variable: 1 + 0.5 * chance.random() if attempt > 1 else 1 for variable in sizes}
+    noise = dict.fromkeys(sizes, 1.0)
+    if attempt > 1:
+        chance = random.Random(attempt)
+        noise = {variable: 1 + 0.5 * chance.random() for variable in sizes}
     if last is not None:
         noise[last] = 1e30
     current = {variable: (fill[variable] + 1e-9 + per_bit * weight[variable]) * noise[variable] for variable in sizes}
@@ -54,8 +56,9 @@ def plan(
     heapq.heapify(heap)
     order: list[int] = []
     cells = largest = 0.0
-    while heap:
-        score, variable = heapq.heappop(heap)
+    push, pop = heapq.heappush, heapq.heappop
+    while current:
+        score, variable = pop(heap)
         if current.get(variable) != score:
             continue
         del current[variable]
@@ -77,10 +80,12 @@ def plan(
                         for other in common:
                             fill[other] -= 1
                         touched |= common
-                        for one, two in ((left, right), (right, left)):
-                            fill[one] += len(near[one]) - len(common)
-                            weight[one] += bits[two]
-                            near[one].add(two)
+                        fill[left] += len(near[left]) - len(common)
+                        fill[right] += len(near[right]) - len(common)
+                        weight[left] += bits[right]
+                        weight[right] += bits[left]
+                        near[left].add(right)
+                        near[right].add(left)
             touched.discard(variable)
         for other in others:
             fill[other] -= len(near[other]) - len(others)
@@ -88,7 +93,7 @@ def plan(
             weight[other] -= bits[variable]
         for other in touched:
             current[other] = score = (fill[other] + 1e-9 + per_bit * weight[other]) * noise[other]
-            heapq.heappush(heap, (score, other))
+            push(heap, (score, other))
         if not len(order) & 4095:
             budget.check()
     return Plan(order, cells, largest)

@@ -50,7 +50,7 @@ class Options:
     labels: Sequence[str] | None = None
     longest_lag: int | None = None
     same_tick: bool | None = None
-    held_out: float = 0.25
+    held_out: float = 1 / 3
     most_formulas: int = 8000
 
     def __post_init__(self) -> None:

@@ -31,12 +31,11 @@ SAME_TICK: Window = (0, 0)
 
 _ROUNDS = 6
 _ADDED_A_ROUND = 48
-_STRONGEST = 4
+_STRONGEST = 8
 _WORTH_SHARPENING = 20.0
 _FEWEST_EVENTS = 3
 _MOST_CONSTANTS = 200
 _MOST_EVENTS = 20_000
-_FINEST_REACH = 256
 
 
 @dataclass(frozen=True, slots=True)
@@ -190,7 +189,7 @@ class Search:
             else:
                 coins, tossed = source.coins[window, link], source.tossed[:, window, link]
                 found = self._candidate(source.shape.links[link], self.setting.windows[window], coins, tossed)
-                yield replace(found, family=source.shape, rivals=source.allowed.size)
+                yield replace(found, family=source.shape, rivals=len(source.shape.links))
 
     def _candidate(self, link: Link, window: Window, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
         formula = Formula(
@@ -226,7 +225,7 @@ class Search:
     def _sharpened(self, done: set[Link]) -> Iterator[Candidate]:
         selection = self.selection
         for strong in self._strongest(_WORTH_SHARPENING)[: 2 * _STRONGEST]:
-            if strong.link in done or strong.window[1] > _FINEST_REACH:
+            if strong.link in done:
                 continue
             done.add(strong.link)
             ends = np.unique(np.geomspace(1, 4 * max(strong.window[1], 1) + 1, 64).round().astype(int)) - 1

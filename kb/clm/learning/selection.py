@@ -2,8 +2,9 @@
 
 Probabilities are fitted to the earlier events. A formula's *gain* is the log-likelihood that is lost without it,
 once the others have made up for it as well as they can. It stays if its gain on the later, held-out events is
-positive, and if its whole gain pays for the search: the k-th formula kept of m alike must gain log(m / k) and a
-margin, which bounds the share of false discoveries (Foster and Stine's penalty, after Benjamini and Hochberg).
+positive, and if its whole gain pays for the search: the k-th formula kept of m alike must gain log(m / k),
+which bounds the share of false discoveries (Foster and Stine's penalty, after Benjamini and Hochberg).
+One false formula among few misleads more than among many, so a margin is added that fades as more are kept.
 """
 
 from __future__ import annotations
@@ -21,8 +22,7 @@ from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, l
 from kb.clm.learning.links import Link, Window
 from kb.clm.model import Formula
 
-MARGIN = 2.0
-
+_CROWD = 50
 _TOLERANCE = 0.05
 
 
@@ -79,7 +79,8 @@ class Selection:
             covariance = np.linalg.inv(matrix).astype(np.float64, copy=False)
             self.gains, later = self._losses(earlier, covariance, scale, held_out)
             counts = Counter(candidate.family for candidate in self.kept)
-            price = np.array([MARGIN + math.log(max(c.rivals / counts[c.family], 1)) for c in self.kept])
+            margin = max(0.0, math.log(_CROWD / len(self.kept)))
+            price = np.array([margin + math.log(max(c.rivals / counts[c.family], 1)) for c in self.kept])
             self.gains = self.gains + later
             surplus = self.gains - price
             failing = (surplus < 0) | (held_out & (later <= 0))
