@@ -1,7 +1,8 @@
 """Every command and Python verb, from a file and from the database, at three sizes, and then one_event.py.
 
-The inputs are seeded: a fault tree in which a tenth of the gates share a basic event, a log of outages.py, and a sparse
-framework. The largest is ten times the large. A command is timed as a whole process, once; given a file, all but `ask`
+The inputs are seeded: a fault tree in which a tenth of the gates share a basic event from under their grandparent, a log
+of outages.py, and a sparse framework.
+The largest is ten times the large. A command is timed as a whole process, once; given a file, all but `ask`
 on a propositional one check it against the stored model first. A verb is timed once in a warm process, from the name or
 the path to the answer, so a file's parsing counts. Rows run in order, and later ones use what earlier ones stored.
 
@@ -54,8 +55,10 @@ COMMANDS = (
     "explain {log_file} {alert}",
     "explain {log} {alert}",
     "predict {log} --steps 3",
-    "ground {log} {fault} --name {log}-ground",
+    "ground {log} {fault} --since {since} --until {until} --name {log}-ground",
     "trace {log}",
+    "learn {log} --discover --out {out}.clm",
+    "backtest {log} --from 10",
     "export {log} --out {out}.csv",
     "cypher {count}",
     "list",
@@ -87,8 +90,12 @@ VERBS: dict[str, Callable[[kb.Base, Inputs], Any]] = {
     "ask, log": lambda base, it: base[it["log2"]].ask(*shlex.split(it["fault"])),
     "explain, log": lambda base, it: base[it["log2"]].explain(*shlex.split(it["alert"])),
     "predict, log": lambda base, it: base[it["log2"]].predict(steps=3),
-    "ground, log": lambda base, it: base[it["log2"]].ground(*shlex.split(it["fault"])),
+    "ground, log": lambda base, it: base[it["log2"]].ground(
+        *shlex.split(it["fault"]), since=it["since"], until=it["until"]
+    ),
     "trace, log": lambda base, it: base[it["log2"]].trace(),
+    "learn, log": lambda base, it: base[it["log2"]].learn(discover=True),
+    "backtest, log": lambda base, it: base[it["log2"]].backtest(10),
     "export_facts, log": lambda base, it: base[it["log2"]].export_facts(it["out"] + "2.csv"),
     "loads, log": lambda base, it: base[it["log2"]].loads(),
     "cypher": lambda base, it: base.cypher(*shlex.split(it["count"])),
@@ -113,7 +120,10 @@ def tree_text(events: int) -> str:
     lines = [f"{random.uniform(0.001, 0.1):.4f}: e{n}\nassume not e{n}" for n in range(events, 2 * events)]
     for gate in range(1, events):
         inputs = [f"{'g' if n < events else 'e'}{n}" for n in (2 * gate, 2 * gate + 1)]
-        inputs += [f"e{random.randrange(events, 2 * events)}"] * (random.random() < 0.1)
+        near = max(1, gate // 4)
+        while near < events:
+            near = 2 * near + random.randrange(2)
+        inputs += [f"e{near}"] * (random.random() < 0.1)
         lines.append(f"g{gate} <-> {random.choice([' or ', ' or ', ' and ']).join(inputs)}")
     return "\n".join(lines)
 
@@ -142,6 +152,8 @@ def generated(folder: Path, events: int, facts: int, arguments: int) -> Inputs:
         "facts": shlex.join(map(str, files)),
         "alert": f"'Alert({service}, errors, {tick})'",
         "fault": f"'Fault({service}, {int(tick) - 1})'",
+        "since": str(int(tick) - 10),
+        "until": str(int(tick) + 10),
         "out": str(folder / f"out{facts}"),
         "count": shlex.quote("MATCH (event:Event) RETURN count(event)"),
     }

@@ -33,7 +33,7 @@ def forecasts(options: suite.Options, scratch: Path) -> None:
     priors = (f"1e-12: {formula.body}" for formula in later.formulas if formula.effect.predicate in new)
     (scratch / "icews14.clm").write_text("\n".join([str(learned), *(str(later.predicates[n]) for n in new), *priors]))
     model = database.connection().load(scratch / "icews14.clm")
-    model.add_facts(*files)
+    model.add_facts(*files, first="2014-01-01", last="2014-11-30" if options.quick else "2014-12-31")
     scores = model.backtest(list(parts.values())[-1])
     print(f"\nICEWS14, {list(parts)[-1]}: {len(learned.formulas):,} formulas learned in {learning:.0f} s")
     print(f"{scores}\nLearning, loading and scoring took {time.perf_counter() - start:.0f} s")

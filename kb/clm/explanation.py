@@ -14,12 +14,12 @@ from kb.clm.greedy import greedy, likelihood, own_network
 from kb.clm.model import Event
 from kb.clm.probability import LINKS_PER_SECOND, Inquiry, affordable, suggesting_since
 from kb.clm.region import Region
-from kb.clm.search import Found, Search
+from kb.clm.search import COMPLETE_BREADTH, Found, Search
 from kb.clm.setting import Window
 from kb.clm.story import story
 from kb.clm.worlds import Node, Worlds
 from kb.errors import InputError, OverBudget
-from kb.inference.part import Number
+from kb.inference.part import Number, TooLarge
 from kb.logic.formula import as_literal, atoms
 from kb.logic.question import Question, World
 
@@ -144,16 +144,21 @@ def _search_around(inquiry: Inquiry, focus: Node, radius: int, top: int) -> tupl
     seeds = dict.fromkeys([root, *worlds.nodes(worlds.setting.question.observations)])
     # A counterfactual is shown beside what actually happened.
     roots = [*(seeds if worlds.last else [root]), *worlds.forced]
-    complete = _add_observed_causes(worlds, seeds, root, first)
+    try:
+        with worlds.grounder.limited(COMPLETE_BREADTH * inquiry.budget.seconds):
+            complete = _add_observed_causes(Region(worlds, widest=16), seeds, root, first)
+    except TooLarge:
+        complete = _add_observed_causes(
+            Region(worlds, reading=replace(worlds.possible, which="active")), seeds, root, first
+        )
     stated = _stated_false(worlds, first - inquiry.rules.model.longest_lag) | worlds.setting.stated
     search = Search(worlds, roots, list(seeds), stated, top, everything=False, floor=first)
     return search, (first, max(last, *ticks)), complete
 
 
-def _add_observed_causes(worlds: Worlds, seeds: dict[Node, None], root: Node, floor: int) -> bool:
+def _add_observed_causes(region: Region, seeds: dict[Node, None], root: Node, floor: int) -> bool:
     """Add the true events that may lead to the root, nearest first. Gives whether all of them fitted."""
-    region = Region(worlds, widest=16)
-    region.floor = floor
+    worlds, region.floor = region.worlds, floor
     frontier, seen = [root], {root}
     while frontier:
         unknown = region.open(frontier)

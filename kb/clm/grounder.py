@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import product
+from itertools import islice, product
 from typing import Literal
 
 from kb.budget import Budget
@@ -22,7 +23,9 @@ from kb.inference.part import TooLarge
 # A formula half matched: its binding, the span in which its window may open, the causes left, and the effects wanted.
 _Match = tuple[Rule, Binding, int, int, tuple[Slots, ...], int, int]
 
+# What a ground formula takes once it is in a network. Until then it takes far less, so more may be listed.
 _BYTES_PER_LINK = 2500
+_LINKS_PER_LISTED = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +73,7 @@ class Grounder:
                 ) is not None:
                     causes = rule.order(binding) if len(rule.causes) > 1 else tuple(rule.causes)
                     started.append((rule, binding, first - rule.width + 1, last, causes, first, last))
-        return list(self._links(self._join(started, reading)))
+        return self._within_budget(self._links(self._join(started, reading)))
 
     def out_of(self, events: Iterable[Event], reading: Reading, last: int) -> list[Link]:
         """The ground formulas that have one of the events as a cause, and an effect no later than `last`."""
@@ -80,7 +83,26 @@ class Grounder:
                 opens = tick + (rule.causes[at].lag or 0)
                 if opens <= last and (binding := bind(rule.blank, rule.causes[at].slots, args)) is not None:
                     started.append((rule, binding, opens, opens, rule.order(binding, at), self.setting.since, last))
-        return list(self._links(self._join(started, reading)))
+        return self._within_budget(self._links(self._join(started, reading)))
+
+    @contextmanager
+    def limited(self, most: float, budget: Budget | None = None) -> Iterator[None]:
+        """Give up sooner than usual, for an attempt that has something to fall back on."""
+        usual = self.most, self.budget
+        self.most, self.budget = int(min(self.most, most)), budget or self.budget
+        try:
+            yield
+        finally:
+            self.most, self.budget = usual
+
+    def _within_budget(self, links: Iterator[Link]) -> list[Link]:
+        found: list[Link] = []
+        while some := list(islice(links, 20_000)):
+            self.budget.check()
+            found += some
+            if len(found) > _LINKS_PER_LISTED * self.most:
+                raise TooLarge
+        return found
 
     def _join(self, pending: list[_Match], reading: Reading) -> Iterator[_Match]:
         start = self.setting.start
@@ -107,7 +129,7 @@ class Grounder:
                         if cause.lag is not None:
                             low = high = tick + cause.lag
                         pending.append((rule, grown, low, high, causes[1:], first, last))
-                if len(pending) > 8 * self.most:
+                if len(pending) > _LINKS_PER_LISTED * self.most:
                     raise TooLarge
 
     def _candidates(self, cause: Slots, pattern: Pattern, stated: list[Fact], reading: Reading) -> Iterable[Event]:

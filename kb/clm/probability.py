@@ -98,9 +98,9 @@ def affordable(inquiry: Inquiry, nodes: Sequence[Node]) -> list[Number] | None:
     budget = inquiry.budget.share(0.3, inquiry.budget.seconds / 12)
     try:
         worlds = replace(inquiry, budget=budget).worlds(max((event.tick for event, _ in nodes), default=None))
-        worlds.grounder.most = min(worlds.grounder.most, int(LINKS_PER_SECOND * min(budget.seconds, 1e6)))
         nodes = [worlds.node(*node) for node in nodes]
-        return network_of(worlds, nodes).chances(nodes, budget)
+        with worlds.grounder.limited(LINKS_PER_SECOND * budget.seconds):
+            return network_of(worlds, nodes).chances(nodes, budget)
     except (TooLarge, OverBudget):
         return None
 

@@ -124,7 +124,8 @@ class Region:
                     if cause not in informative:
                         informative[cause] = True
                         rising.append(cause)
-            frontier = dict.fromkeys(e for e in effects if informs(e) is None and e not in searched)
+            unsure = (event for event in effects if informs(event) is None and event not in searched)
+            frontier = dict.fromkeys(event for event in unsure if not all(map(informs, causes[event])))
             if all(informs(event) for event in asked if event in searched):
                 # What was searched but not reached from an observation is still an open question.
                 break

@@ -1,10 +1,11 @@
 """The search for the likeliest histories, which grounds outwards from the observations and no further than it must.
 
-There are three ways, and the first that applies is taken:
+There are four ways, and the first that applies is taken:
 
 1. A quiet model (see `quiet`) grows its region while the best histories touch its edge. The result is proven.
 2. Otherwise all that is connected to the observations is grounded, if that fits. The result is proven too.
 3. Otherwise the region grows as in the first way, around the likelier causes alone. The result is the best found.
+4. If even that is too wide, nothing is hypothesised, and the graph shows only which known events led to which.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ from kb.inference.part import TooLarge
 
 # Per second of the timeout: the ground formulas of a complete region, and the unnamed causes that one step may list.
 _COMPLETE_LINKS = 2000
-_COMPLETE_BREADTH = 300
+COMPLETE_BREADTH = 300
 _DEEPEST_STEP = 8
 _WIDEST = 16
 _BYSTANDERS = 8
@@ -82,8 +83,12 @@ class Search:
             with suppress(TooLarge):
                 return self._grown(self._region(widest=4 * _WIDEST), 1, quiet, lambda _: _FREE)
         reading = replace(worlds.possible, domain=cache(self._involved))
-        found = self._grown(self._region(reading=reading, widest=_WIDEST), _DEEPEST_STEP, set(), cache(self._guess))
-        return replace(found, optimal=False)
+        with suppress(TooLarge), worlds.grounder.limited(_COMPLETE_LINKS * worlds.grounder.budget.seconds):
+            found = self._grown(self._region(reading=reading, widest=_WIDEST), _DEEPEST_STEP, set(), cache(self._guess))
+            return replace(found, optimal=False)
+        region = self._region(reading=replace(worlds.possible, which="active"))
+        region.open([*self.seeds, *worlds.forced])
+        return Found(region, self.ranked(region, Ledger(worlds, worlds.grounder.budget), 1), optimal=False)
 
     def _region(self, **limits: Any) -> Region:
         region = Region(self.worlds, **limits)
@@ -93,14 +98,10 @@ class Search:
 
     def _complete(self) -> Found:
         grounder = self.worlds.grounder
-        most, budget = grounder.most, grounder.budget
-        seconds = min(budget.seconds, 1e6)
-        region = self._region(most=_COMPLETE_LINKS * seconds)
-        grounder.most, grounder.budget = min(most, int(_COMPLETE_BREADTH * seconds)), budget.share(0.3)
-        try:
+        budget = grounder.budget
+        region = self._region(most=_COMPLETE_LINKS * budget.seconds)
+        with grounder.limited(COMPLETE_BREADTH * budget.seconds, budget.share(0.3)):
             region.grow(self.seeds)
-        finally:
-            grounder.most, grounder.budget = most, budget
         ranked = self.ranked(region, Ledger(self.worlds, budget.share(0.6)), self.top)
         return Found(region, ranked, ranked[0][0].proven)
 

@@ -167,6 +167,23 @@ def test_a_thousand_bystanders_are_not_grounded():
     assert len({event.args for event, _ in found.ranked[0][1].hypothesised}) == 1
 
 
+def test_a_question_too_wide_to_search_still_shows_the_known_causes():
+    model = clm.from_text(
+        "logged Seen(P, P, Time)\nHidden(P, P, Time)\nKnown(P)\n0.1: Seen(A, B, T)\n0.1: Hidden(A, B, T)\n"
+        "0.5: Seen(A, B, T) -> Hidden(C, D, T+1..9)\n0.5: Hidden(A, B, T) -> Seen(C, D, T+1)\n"
+        "0.5: Seen(A, B, T) -> Seen(B, A, T+1)"
+    )
+    events = [
+        Event("Seen", ("p0", "p1"), 1),
+        Event("Seen", ("p1", "p0"), 2),
+        *(Event("Known", (f"p{n}",)) for n in range(2000)),
+    ]
+    account = explain(
+        inquiry(model, "Seen(p1, p0, 2)", FactTable(model, [(e, True) for e in events], {"Seen": [(0, 2)]})), 1
+    )
+    assert (account.optimal, len(account.explanations[0].edges)) == (False, 1)
+
+
 def test_impossible_observations_are_named():
     model = clm.from_text("A(Time)\nB(Time)\n0.1: A(T)\n0: B(T)\n0.5: A(T) -> B(T+1)")
     for verb in (ask, lambda asked: explain(asked, 1)):
