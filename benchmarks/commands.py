@@ -1,7 +1,7 @@
 """Every command and Python verb, from a file and from the database, at three sizes, and then one_event.py.
 
-The inputs are seeded: a fault tree in which a tenth of the gates share a basic event from under their grandparent, a log
-of outages.py, and a sparse framework.
+The inputs are seeded: a fault tree in which a tenth of the gates share a basic event from under their grandparent, a
+log of outages.py, and a sparse framework.
 The largest is ten times the large. A command is timed as a whole process, once; given a file, all but `ask`
 on a propositional one check it against the stored model first. A verb is timed once in a warm process, from the name or
 the path to the answer, so a file's parsing counts. Rows run in order, and later ones use what earlier ones stored.

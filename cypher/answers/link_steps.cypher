@@ -1,4 +1,5 @@
 // Tie an answer's steps to the stored facts that they are, and to the entities that they name.
+// The hints matter because a plan made while the database was small is kept as it grows.
 MATCH (:Answer {model: $model, id: $id})-[:HAS]->(step:Step)
 MATCH (model:CausalModel {model: $model}), (predicate:Predicate {model: $model, name: step.predicate})
 SET step.time = datetime({epochMillis: coalesce(step.tick * model.tick_milliseconds, 0)})
@@ -7,14 +8,19 @@ WITH step, predicate, model.published_load AS published
 CALL (step, published) {
   WITH * WHERE step.world = 0 AND step:Observed
   CALL (step) {
-    MATCH (fact:Event {model: $model, predicate: step.predicate, args: step.args, tick: step.tick}) RETURN fact
+    MATCH (fact:Event {model: $model, predicate: step.predicate, args: step.args, tick: step.tick})
+    USING INDEX SEEK fact:Event(model, predicate, args, tick)
+    RETURN fact
     UNION ALL
-    MATCH (fact:NonEvent {model: $model, predicate: step.predicate, args: step.args, tick: step.tick}) RETURN fact
+    MATCH (fact:NonEvent {model: $model, predicate: step.predicate, args: step.args, tick: step.tick})
+    USING INDEX SEEK fact:NonEvent(model, predicate, args, tick)
+    RETURN fact
   }
   WITH fact WHERE fact.load <= published
   CREATE (step)-[:IS]->(fact)
 }
 UNWIND range(0, size(step.args) - 1) AS position
 MATCH (entity:Entity {model: $model, type: predicate.types[position], name: step.args[position]})
+USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
 CREATE (step)-[:ARG {position: position}]->(entity)

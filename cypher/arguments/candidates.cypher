@@ -1,6 +1,7 @@
 // Which literals could be premises? For `argue` the assumptions upstream of these atoms, else any background literal.
 UNWIND $atoms AS name
-MATCH (:Atom {model: $model, name: name})<-[:CAUSES*0..]-(atom)
+MATCH (named:Atom {model: $model, name: name})<-[:CAUSES*0..]-(atom)
+USING INDEX SEEK named:Atom(model, name)
 WITH DISTINCT atom
 WHERE atom:Background
 UNWIND [true, false] AS positive

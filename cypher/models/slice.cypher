@@ -1,7 +1,8 @@
 // Which atoms, equations and tables does a question depend on? Those upstream of its atoms.
 // DISTINCT must follow each expansion at once: without it Neo4j walks every path.
 UNWIND $atoms AS name
-MATCH (:Atom {model: $model, name: name})<-[:CAUSES*0..]-(atom)
+MATCH (named:Atom {model: $model, name: name})<-[:CAUSES*0..]-(atom)
+USING INDEX SEEK named:Atom(model, name)
 WITH DISTINCT atom
 WITH atom ORDER BY atom.number
 WITH collect(atom) AS atoms

@@ -7,10 +7,12 @@ UNWIND variables AS variable
 CALL (variable) {
   UNWIND variable.values AS value
   MATCH (atom:Atom {model: $model, name: variable.name + '=' + value})
+  USING INDEX SEEK atom:Atom(model, name)
   CREATE (atom)-[:VALUE_OF]->(variable)
 }
 CALL (variable) {
   UNWIND variable.parents AS name
   MATCH (parent:Variable {model: $model, name: name})
+  USING INDEX SEEK parent:Variable(model, name)
   CREATE (parent)-[:CAUSES]->(variable)
 }
