@@ -9,11 +9,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal, localcontext
 
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence, InputError, unknown
 from kb.inference.engine import Engine, prior
-from kb.inference.part import Number
+from kb.inference.part import WIDE, Number
 from kb.logic.formula import Atom, Formula, Literal, atoms, negation, signs
 from kb.logic.model import CausalModel
 from kb.logic.order import ancestry
@@ -23,7 +24,9 @@ from kb.logic.twin import check_atoms, require_coupling
 # Each atom with an equation costs two counterfactuals, so past this many they are candidates only by request.
 MOST_EQUATIONS = 100
 # A difference that is a smaller part of its terms than this has lost too many digits.
-_CANCELLATION = 1e-6
+_CANCELLATION = {float: 1e-6, Decimal: 1e-38}
+# Past this many such atoms, a second pass in Decimals is quicker than their counterfactuals.
+_FEW = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,19 +94,29 @@ def _from_posteriors(engine: Engine, effect: Formula, among: Sequence[str], budg
             sign *= direction[atom]
             direction[parent] = sign if direction.get(parent, sign) == sign else 0
     helping = [a for a in among if a in model.background and direction.get(a) == 1 and all(prior(model, a, float))]
+    found = _by_differences(engine, effect, helping, float, budget)
+    if len(blurred := [atom for atom in helping if atom not in found]) > _FEW:
+        with localcontext(WIDE):
+            found |= _by_differences(engine, effect, blurred, Decimal, budget)
+    return found
+
+
+def _by_differences(
+    engine: Engine, effect: Formula, among: list[str], number: type, budget: Budget
+) -> dict[str, Cause]:
     # The rarer outcome's posteriors keep more digits.
     happens = engine.probability(Question(effect), budget) <= 0.5
     rarer = effect if happens else negation(effect)
-    total = float(engine.probability(Question(rarer), budget))
-    if not helping or total < 1e-250:
+    total = number(engine.probabilities(Question(), [Statement(rarer)], budget, number)[0])
+    if not among or not total or (number is float and total < 1e-250):
         return {}
-    statements = [Statement(formula) for atom in helping for formula in (Atom(atom), negation(Atom(atom)))]
-    posteriors = iter(engine.probabilities(Question(None, (World((), (rarer,)),)), statements, budget))
-    found = {}
-    for atom in helping:
-        present, absent = (float(next(posteriors)) * total / chance for chance in prior(model, atom, float))
+    statements = [Statement(formula) for atom in among for formula in (Atom(atom), negation(Atom(atom)))]
+    posteriors = iter(engine.probabilities(Question(None, (World((), (rarer,)),)), statements, budget, number))
+    found, least = {}, number(_CANCELLATION[number])
+    for atom in among:
+        present, absent = (number(next(posteriors)) * total / chance for chance in prior(engine.model, atom, number))
         gain = abs(present - absent)
         both, neither = (present, 1 - absent) if happens else (1 - present, absent)
-        if gain > _CANCELLATION * max(present, absent) and min(both, neither) > _CANCELLATION * total:
-            found[atom] = Cause(atom, min(1.0, gain / both), min(1.0, gain / neither))
+        if gain > least * max(present, absent) and min(both, neither) > least * total:
+            found[atom] = Cause(atom, *(min(1.0, float(share) or share) for share in (gain / both, gain / neither)))
     return found

@@ -7,6 +7,7 @@ modules, and what is left goes to `portfolio`. Floats come first, and Decimals t
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal, localcontext
 from typing import TypeVar
 
@@ -45,9 +46,11 @@ class Engine:
         assert question.query is not None
         return self.probabilities(question, [Statement(question.query, question.last)], budget)[0]
 
-    def probabilities(self, question: Question, statements: Iterable[Statement], budget: Budget) -> list[Number]:
-        """The probability of each statement, given the question's interventions and observations."""
-        return self._answer(question, lambda twin: [twin.wire(statement) for statement in statements], budget)
+    def probabilities(
+        self, question: Question, statements: Iterable[Statement], budget: Budget, first: type = float
+    ) -> list[Number]:
+        """The probability of each statement under the question's clauses. With Decimal `first`, to 50 digits."""
+        return self._answer(question, lambda twin: [twin.wire(statement) for statement in statements], budget, first)
 
     def marginals(self, question: Question, atoms: Sequence[str], budget: Budget) -> dict[str, Number]:
         """The probability of each atom in the question's last world."""
@@ -59,7 +62,7 @@ class Engine:
         return dict(zip(atoms, self._answer(question, targets, budget), strict=True))
 
     def _answer(
-        self, question: Question, compile_targets: Callable[[Twin], list[Wire]], budget: Budget
+        self, question: Question, compile_targets: Callable[[Twin], list[Wire]], budget: Budget, first: type = float
     ) -> list[Number]:
         model = self.model
         check_atoms(model, question)
@@ -71,7 +74,7 @@ class Engine:
         observations = question.also_given(model.observed).observations if model.observed else question.observations
         evidence = [twin.wire(observation) for observation in observations]
         try:
-            return self._posteriors(evidence, compile_targets(twin), budget)
+            return self._posteriors(evidence, compile_targets(twin), budget, first)
         except Impossible:
             refuse(observations, evidence, lambda some: self._possible(some, budget))
 
@@ -82,19 +85,21 @@ class Engine:
             return False
         return True
 
-    def _posteriors(self, evidence: list[Wire], targets: list[Wire], budget: Budget) -> list[Number]:
+    def _posteriors(
+        self, evidence: list[Wire], targets: list[Wire], budget: Budget, first: type = float
+    ) -> list[Number]:
         def attempt(number: type) -> list[Number]:
             return Evaluation(self._circuit, self.model, number, self._solved[number], budget).run(evidence, targets)
 
-        return without_underflow(attempt)
+        return without_underflow(attempt, first)
 
 
-def without_underflow(attempt: Callable[[type], Outcome]) -> Outcome:
-    try:
-        return attempt(float)
-    except Underflow:
-        with localcontext(WIDE):
-            return attempt(Decimal)
+def without_underflow(attempt: Callable[[type], Outcome], first: type = float) -> Outcome:
+    if first is float:
+        with suppress(Underflow):
+            return attempt(float)
+    with localcontext(WIDE):
+        return attempt(Decimal)
 
 
 def prior(model: CausalModel, atom: str, number: type) -> Chance:
@@ -104,7 +109,10 @@ def prior(model: CausalModel, atom: str, number: type) -> Chance:
             f"this question depends on {quoted(atom)}, which has no probability. "
             f"Give it one, with a line such as 0.5: {atom}, or use argue, which needs none."
         )
-    return number(probability), number(complement(probability))
+    if number is Decimal:
+        written = Decimal(repr(probability))
+        return written, 1 - written
+    return probability, complement(probability)
 
 
 def conjunction(inputs: Iterable[Wire], chances: Mapping[int, Chance], one: Number) -> Chance:

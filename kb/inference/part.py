@@ -16,7 +16,7 @@ Number = Any
 # The probability that something holds, and that it does not. Subtracting one from 1 would lose the other's digits.
 Chance = tuple[Number, Number]
 
-WIDE = decimal.Context(prec=20, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
+WIDE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 NEARLY_UNDERFLOWED = 1e-280
 LOG_OF_ZERO = -1e7
 

@@ -177,6 +177,14 @@ def test_necessity_and_sufficiency_are_their_counterfactuals(tmp_path):
                 assert found == (approx(flipped / sum(w for w, _ in fitting), abs=1e-9) if fitting else None)
 
 
+def test_a_faint_cause_keeps_its_digits(tmp_path):
+    faint = [f"u{n}" for n in range(30)]
+    chances = "".join(f"0.5: {atom}\n" for atom in (*faint, "main"))
+    (tmp_path / "m.scm").write_text(f"x <-> main or rare and {' and '.join(faint)}\n1e-9: rare\n{chances}")
+    found = {cause.atom: cause for cause in kb.read(tmp_path / "m.scm").causes("x").causes}
+    assert found["u7"].sufficiency == approx(1e-9 * 0.5**29, rel=1e-9, abs=0)
+
+
 def test_example_1_is_a_probabilistic_framework_given_directly(load, base, name):
     text = """arg(a). arg(b). arg(c). att(b,a). att(b,c). att(c,b).
         state(0.4, a, b). state(0.4, a, c). state(0.2, a, b, c)."""
