@@ -32,9 +32,11 @@ from kb.errors import ImpossibleEvidence, OverBudget
 from kb.inference.elimination import Factor, Table
 from kb.inference.part import TooLarge
 
-# Per second of the timeout: the ground formulas of a complete region, and the unnamed causes that one step may list.
+# Per second of the timeout: the ground formulas of a complete region, and the unnamed causes that one step
+# may list, in that and in a narrowed one.
 _COMPLETE_LINKS = 2000
 COMPLETE_BREADTH = 300
+_NARROWED_BREADTH = 2000
 _DEEPEST_STEP = 8
 _WIDEST = 16
 _BYSTANDERS = 8
@@ -83,7 +85,7 @@ class Search:
             with suppress(TooLarge):
                 return self._grown(self._region(widest=4 * _WIDEST), 1, quiet, lambda _: _FREE)
         reading = replace(worlds.possible, domain=cache(self._involved))
-        with suppress(TooLarge), worlds.grounder.limited(_COMPLETE_LINKS * worlds.grounder.budget.seconds):
+        with suppress(TooLarge), worlds.grounder.limited(_NARROWED_BREADTH * worlds.grounder.budget.seconds):
             found = self._grown(self._region(reading=reading, widest=_WIDEST), _DEEPEST_STEP, set(), cache(self._guess))
             return replace(found, optimal=False)
         region = self._region(reading=replace(worlds.possible, which="active"))
