@@ -20,6 +20,7 @@ from timing import Work, fastest, measure
 
 import kb
 from kb.api import formats
+from kb.files import stem
 from kb.logic.model import Variable, value_atom
 
 ENGINES = [(name, threads) for threads in (os.cpu_count(), 1) for name in ("LazyPropagation", "ShaferShenoyInference")]
@@ -74,13 +75,13 @@ def run(options: suite.Options) -> int:
     table = Table("Bayesian networks: seconds for all marginals", ["kb", "pyAgrum"], {"vs pyAgrum": ("pyAgrum",)})
     folder, limit = options.data / "bayesian-networks", suite.our_limit(options)
     for path in sorted(folder.glob("*.bif*")):
-        if options.quick and formats.stem(path) not in QUICK:
+        if options.quick and stem(path) not in QUICK:
             continue
         variables = formats.parse([path]).variables
-        other = folder / ("cancer.bif.gz" if formats.stem(path) == "asia" else "asia.bif.gz")
+        other = folder / ("cancer.bif.gz" if stem(path) == "asia" else "asia.bif.gz")
         warm_pyagrum = partial(with_pyagrum, formats.parse([other]).variables, {}, *ENGINES[0])
         for evidence in ({}, sampled_evidence(variables)):
-            name = f"{formats.stem(path)}, {len(evidence)} observed"
+            name = f"{stem(path)}, {len(evidence)} observed"
             given = {value_atom(key, variables[key].values[at]): True for key, at in evidence.items()}
             ours = measure(partial(with_kb, path, given, limit), limit=limit, warm=partial(with_kb, other, {}))
             engines = (partial(with_pyagrum, variables, evidence, *engine) for engine in ENGINES)

@@ -17,6 +17,7 @@ import polars as pl
 
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
+from kb.files import suffix
 
 from . import facts_literals, facts_tables
 from .facts_options import Options
@@ -39,7 +40,7 @@ def read(source: Any, model: CausalLogicModel, options: Options) -> Iterator[pl.
     if _is_literal(source):
         return _read_items([source], name, model, options)
     if isinstance(source, str | os.PathLike):
-        if facts_tables.suffix(Path(source)) == ".facts":
+        if suffix(source) == ".facts":
             return facts_literals.chunks(facts_literals.in_file(Path(source), options), model)
         return checked_chunks(facts_tables.of_file(Path(source), options), model, options)
     if facts_tables.is_frame(source):

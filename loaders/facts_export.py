@@ -19,10 +19,9 @@ import polars as pl
 from kb.clm.facts import Fact
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
+from kb.files import is_gzipped, suffix, write_errors
 
-from .facts_files import is_gzipped
 from .facts_spreadsheet import protected
-from .facts_tables import suffix
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
 
@@ -120,15 +119,13 @@ def _write_parquet(empty: pl.DataFrame, chunks: Iterator[pl.DataFrame], file: IO
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     """A file that takes the path's name only once it is whole."""
     draft = path.with_name(f".{secrets.token_hex(8)}.part")
-    try:
+    with write_errors(path):
         try:
             with draft.open("xb") as raw, _packing(raw, path) as file:
                 yield file
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror or error}", Place(str(path))) from None
 
 
 def _packing(file: IO[bytes], path: Path) -> Any:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import gzip
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from kb.errors import InputError, Place
+from kb.files import is_gzipped, read_errors
 
 from .facts_options import Options
 
@@ -16,19 +16,14 @@ LONGEST_LINE = 4 * 2**20
 _BLOCK = 4 * 2**20
 
 
-def is_gzipped(path: Path) -> bool:
-    return path.suffix.lower() == ".gz"
-
-
 @contextmanager
 def explaining(path: Path) -> Iterator[None]:
     try:
-        yield
+        with read_errors(path):
+            yield
     except UnicodeError:
         cause = "this text is not in the expected encoding; save it as UTF-8, or name its encoding with --encoding"
         raise InputError(cause, Place(str(path))) from None
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}", Place(str(path))) from None
 
 
 def blocks(path: Path, options: Options, newline: str | None = None) -> Iterator[tuple[int, str]]:

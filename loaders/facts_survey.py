@@ -15,6 +15,7 @@ import polars as pl
 from kb.clm.clock import UNITS, Clock
 from kb.clm.model import TIME, Predicate
 from kb.errors import InputError, Place, quoted
+from kb.files import suffix
 from kb.logic.names import checked
 
 from . import facts_literals, facts_tables
@@ -78,7 +79,7 @@ def survey(paths: Iterable[Any], options: Options | None = None) -> Survey:
 def _part(source: Any, options: Options) -> _Part | None:
     if not isinstance(source, str | os.PathLike):
         table = facts_tables.of_frame(source, "DataFrame")
-    elif facts_tables.suffix(Path(source)) == ".facts":
+    elif suffix(source) == ".facts":
         return _literal_part(Path(source), options)
     else:
         table = facts_tables.of_file(Path(source), options)

@@ -15,19 +15,16 @@ from typing import IO, Any
 import polars as pl
 
 from kb.errors import InputError, Place, quoted
+from kb.files import is_gzipped, suffix
 
 from . import facts_delimited
 from .facts_cells import LINE, Table, column_names
-from .facts_files import blocks, explaining, is_gzipped
+from .facts_files import blocks, explaining
 from .facts_options import Options
 
 ROWS = 100_000
 
 _SCALARS = (pl.String, pl.Boolean, pl.Categorical, pl.Enum, pl.Date, pl.Null, pl.Binary, pl.Time)
-
-
-def suffix(path: Path) -> str:
-    return (Path(path.stem) if is_gzipped(path) else path).suffix.lower()
 
 
 def is_frame(source: Any) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
+from kb import files
 from kb.argumentation.framework import Framework
 from kb.errors import InputError, Place, quoted
 
@@ -20,7 +21,7 @@ SUFFIXES = tuple(_FORMATS)
 
 
 def read(path: Path) -> Framework:
-    return from_text(read_text(path), Path(path.name.lower().removesuffix(".gz")).suffix, str(path))
+    return from_text(read_text(path), files.suffix(path), str(path))
 
 
 def from_text(text: str, suffix: str, name: str = "framework") -> Framework:

@@ -3,21 +3,18 @@
 from __future__ import annotations
 
 import gzip
-import zlib
 from pathlib import Path
 
 from kb.errors import InputError, Place
+from kb.files import is_gzipped, read_errors
 
 LARGEST_MODEL_FILE = 256 * 2**20
 
 
 def read_bytes(path: Path) -> bytes:
     """The content of a model file, unpacked if its name ends in .gz."""
-    try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-            content = file.read(LARGEST_MODEL_FILE + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"cannot be read: {getattr(error, 'strerror', None) or error}", Place(str(path))) from None
+    with read_errors(path), gzip.open(path) if is_gzipped(path) else path.open("rb") as file:
+        content = file.read(LARGEST_MODEL_FILE + 1)
     if len(content) > LARGEST_MODEL_FILE:
         raise InputError(f"a model file may hold {LARGEST_MODEL_FILE >> 20} MB", Place(str(path)))
     return content

@@ -16,6 +16,7 @@ from kb.api.model import Model
 from kb.argumentation.framework import Framework
 from kb.budget import DEFAULT_SECONDS, Budget
 from kb.errors import DatabaseUnavailable, InputError, KbWarning, quoted, unknown
+from kb.files import File, stem, suffix
 from kb.logic.model import CausalModel
 from kb.logic.names import checked
 from kb.store import answers, dropping, loads, models, queries, schema
@@ -71,7 +72,7 @@ class Base:
 
     def load(
         self,
-        *files: formats.File,
+        *files: File,
         name: str | None = None,
         replace: bool = False,
         coupling: str | None = None,
@@ -81,7 +82,7 @@ class Base:
 
         A file that is loaded again keeps the `coupling` and `mission_time` that it had, unless others are given.
         """
-        chosen = name or (formats.stem(files[0]) if files else "")
+        chosen = name or (stem(files[0]) if files else "")
         source = ", ".join(str(Path(file).expanduser().resolve()) for file in files)
         earlier = self.database.reading(lambda transaction: models.find(transaction, chosen[:LONGEST_MODEL_NAME]))
         if earlier and earlier.source == source:
@@ -184,7 +185,7 @@ class Base:
             return self.model(name).extensions(top=top, timeout=timeout)
         return extensions_in(self.database, answer, top, timeout)
 
-    def export(self, name: str, path: formats.File | None = None) -> str:
+    def export(self, name: str, path: File | None = None) -> str:
         """The text of a stored model, or of an answer's framework, which is also written to `path` if there is one."""
         from kb.api.frameworks import Abstract
         from kb.api.stored_frameworks import framework_in
@@ -251,7 +252,7 @@ def _fact_count(transaction: Transaction, record: ModelRecord) -> int:
 
 
 def _model_name(name: str) -> str:
-    if len(name) > LONGEST_MODEL_NAME or formats.suffix(name or "x") in formats.LOADERS:
+    if len(name) > LONGEST_MODEL_NAME or suffix(name or "x") in formats.LOADERS:
         raise InputError(
             f"a model's name has at most {LONGEST_MODEL_NAME} characters, and does not end like a model file's"
         )

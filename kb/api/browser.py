@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, LiteralString
 from urllib.parse import quote_plus, urlsplit
 
-from kb.api.formats import File
 from kb.errors import InputError, Place
+from kb.files import File, write_errors
 
 _HOSTED = "https://browser.neo4j.io/"
 
@@ -70,7 +70,5 @@ def write_favourites(path: File) -> None:
     writer = WRITERS.get(Path(path).suffix.lower())
     if writer is None:
         raise InputError("the name ends in .zip for Browser, .csv for Aura, or .grass for the style", Place(str(path)))
-    try:
+    with write_errors(path):
         Path(path).write_bytes(writer())
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", Place(str(path))) from None

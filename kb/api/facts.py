@@ -14,6 +14,7 @@ from typing import Any
 from kb.clm.facts import Span
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, KbWarning, Place, unknown
+from kb.files import suffix
 from kb.logic.names import checked
 from kb.store import loads as stored_loads
 from kb.store.database import Database, Transaction
@@ -98,7 +99,7 @@ def export_facts(database: Database, record: ModelRecord, model: CausalLogicMode
     """Write every fact as .csv, .tsv, .jsonl, .parquet or .facts, perhaps with .gz, and return their number."""
     facts = StoredFacts(database, record, model)
     writer = import_module("kb.loaders.facts_export")
-    if writer.suffix(Path(path)) == ".facts":
+    if suffix(path) == ".facts":
         writer.write_literals((fact for page in facts.pages() for fact in page.facts()), model, Path(path))
     else:
         writer.write_facts((page.frame() for page in facts.pages()), model, Path(path))

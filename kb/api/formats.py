@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from kb.errors import InputError, Place
-
-File = str | os.PathLike[str]
+from kb.files import File, suffix, write_errors
 
 LOADERS = {
     ".scm": "scm",
@@ -29,18 +28,6 @@ _OPTIONS = {"coupling": ("scm", "bif"), "mission_time": ("openpsa",)}
 
 def loader(name: str) -> Any:
     return import_module(f"kb.loaders.{name}")
-
-
-def _unpacked(path: Path) -> Path:
-    return path.with_suffix("") if path.suffix.lower() == ".gz" else path
-
-
-def suffix(path: File) -> str:
-    return _unpacked(Path(path)).suffix.lower()
-
-
-def stem(path: File) -> str:
-    return _unpacked(Path(path)).stem
 
 
 def is_model_file(text: str) -> bool:
@@ -69,7 +56,5 @@ def parse(files: Sequence[File], **options: Any) -> Any:
 
 
 def write_text(path: File, text: str) -> None:
-    try:
+    with write_errors(path):
         Path(path).write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", Place(str(path))) from None

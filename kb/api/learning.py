@@ -15,6 +15,7 @@ from kb.clm.learning.links import subject_variables
 from kb.clm.learning.log import Coverage
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.errors import InputError, Place
+from kb.files import File
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,7 +28,7 @@ def learned(
     frame: pl.DataFrame,
     coverage: Coverage,
     *,
-    out: formats.File | None = None,
+    out: File | None = None,
     discover: bool = False,
     timeout: float = LONG_SECONDS,
     memory: float = DEFAULT_MEGABYTES,

@@ -9,6 +9,7 @@ from kb.api import formats
 from kb.api.questions import Clause, check_count, question_of
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
 from kb.errors import InputError, quoted
+from kb.files import File, suffix
 from kb.logic.question import Question
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ class Model:
         """Store the causes of every event, and rank the root causes."""
         self._lacks("trace", "a stored causal logic model")
 
-    def learn(self, *, out: formats.File | None = None, discover: bool = False, **options: Any) -> Learned:
+    def learn(self, *, out: File | None = None, discover: bool = False, **options: Any) -> Learned:
         """Fit the probabilities to the facts, and with `discover` find new formulas. See docs/learning.md."""
         self._lacks("learn", "a stored causal logic model")
 
@@ -131,16 +132,16 @@ class Model:
         """Remove the facts of the latest load."""
         self._lacks("taking back a load", "a stored causal logic model")
 
-    def export_facts(self, path: formats.File) -> int:
+    def export_facts(self, path: File) -> int:
         """Write every fact to a file, and give their number."""
         self._lacks("exporting facts", "a stored causal logic model")
 
     def _text(self, suffix: str | None) -> str:
         raise NotImplementedError
 
-    def export(self, path: formats.File | None = None) -> str:
+    def export(self, path: File | None = None) -> str:
         """The model as the text of a file, which is also written to `path` if there is one."""
-        text = self._text(None if path is None else formats.suffix(path))
+        text = self._text(None if path is None else suffix(path))
         if path is not None:
             if str(path).lower().endswith(".gz"):
                 raise InputError("a model is exported as plain text, so its name cannot end in .gz")

@@ -5,16 +5,17 @@ from __future__ import annotations
 from kb.api import formats
 from kb.api.model import Model
 from kb.argumentation.framework import Framework
+from kb.files import File, stem
 from kb.logic.model import CausalModel
 
 
-def read(*files: formats.File, coupling: str | None = None, mission_time: float | None = None) -> Model:
+def read(*files: File, coupling: str | None = None, mission_time: float | None = None) -> Model:
     """The model in a file. Its answers are returned, and stored nowhere.
 
     `coupling` is for probability tables, and `mission_time`, in hours, for failure rates.
     """
     parsed = formats.parse(files, coupling=coupling, mission_time=mission_time)
-    name = formats.stem(files[0])
+    name = stem(files[0])
     if isinstance(parsed, CausalModel):
         from kb.api.causal import Causal
 

@@ -19,6 +19,7 @@ from kb.clm.plausibility import contradictions
 from kb.clm.rules import Rules
 from kb.clm.trace import trace
 from kb.errors import InputError, KbWarning, Place
+from kb.files import File
 from kb.logic.model import CausalModel
 from kb.logic.question import Question
 from kb.store import answers, clms, equations, traces
@@ -80,11 +81,11 @@ class StoredLogical(Logical):
     def take_back(self) -> Load:
         return facts.take_back(self._home.database, self.name)
 
-    def export_facts(self, path: formats.File) -> int:
+    def export_facts(self, path: File) -> int:
         model = self._current().model
         return facts.export_facts(self._home.database, self._home.record, model, path)
 
-    def learn(self, *, out: formats.File | None = None, discover: bool = False, **options: Any) -> Learned:
+    def learn(self, *, out: File | None = None, discover: bool = False, **options: Any) -> Learned:
         from kb.api.learning import learned
 
         model, stored = self.contents()

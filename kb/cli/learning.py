@@ -10,6 +10,7 @@ import kb
 from kb.api import formats
 from kb.cli import options
 from kb.cli.facts import file_layout
+from kb.files import suffix
 from kb.views.text import table
 
 _SHOWN = 15
@@ -33,7 +34,7 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
     MODEL may instead be one or more fact files, whose columns then declare the predicates.
     """
     chosen = {name: value for name, value in options.given(settings).items() if value != ()}
-    if all(formats.suffix(source) in formats.FACT_FILES for source in sources):
+    if all(suffix(source) in formats.FACT_FILES for source in sources):
         result = kb.learn(*sources, header=header, **chosen)
     elif len(sources) > 1 or not header or chosen.keys() & _LAYOUT:
         raise click.UsageError("give one model, or else fact files with their layout. kb facts adds facts to a model.")

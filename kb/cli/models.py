@@ -9,6 +9,7 @@ import click
 import kb
 from kb.api import formats
 from kb.cli import options
+from kb.files import suffix
 
 
 @click.command()
@@ -50,7 +51,7 @@ def export(name: str, out: str | None, as_json: bool) -> None:
     """
     with kb.connect() as base:
         name = base.load(name).name if formats.is_model_file(name) else name
-        if out and formats.suffix(out) in formats.FACT_FILES:
+        if out and suffix(out) in formats.FACT_FILES:
             count = base.model(name).export_facts(out)
             options.tell(f"Wrote {count:,} facts to {out}.", {"file": out, "facts": count}, as_json)
         else:

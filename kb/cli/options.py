@@ -13,6 +13,7 @@ import kb
 from kb.api import formats
 from kb.api.model import Model
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS
+from kb.files import suffix
 from kb.logic.model import COUPLINGS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -67,7 +68,7 @@ def opened(
 ) -> Iterator[Model]:
     """The model that a MODEL argument names. A file is loaded first, or only read if it need not be stored."""
     is_file = formats.is_model_file(model)
-    if is_file and not store and formats.suffix(model) != ".clm":
+    if is_file and not store and suffix(model) != ".clm":
         yield kb.read(model, coupling=coupling, mission_time=mission_time)
         return
     if not is_file and (coupling, mission_time) != (None, None):

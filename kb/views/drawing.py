@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from kb.errors import InputError, Place
+from kb.files import write_errors
 from kb.graph import Graph
 from kb.views import exports, svg
 from kb.views.picture import picture
@@ -25,10 +26,8 @@ def write(path: str | os.PathLike[str], graph: Graph, title: str, summary: str, 
             content = svg.page(content, title, text)
     else:
         raise InputError("a picture's name ends in .svg, .html, .dot or .graphml", Place(str(path)))
-    try:
+    with write_errors(path):
         Path(path).expanduser().write_text(content, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", Place(str(path))) from None
     return omitted
 
 
