@@ -10,6 +10,7 @@ import polars as pl
 from kb.clm.model import CausalLogicModel, Predicate
 from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.names import LONGEST_NAME
+from kb.logic.words import counted
 
 from .facts_cells import Table, refuse
 from .facts_layout import Layout, arranged, folded, layout_of
@@ -85,7 +86,7 @@ def _mismatch(row: dict[str, Any], predicate: Predicate, layout: Layout) -> str:
         return f'{predicate} needs a "time" column; or list the columns with --columns, the time last'
     if given == needed and layout.time is not None:
         return f"{predicate} needs a time, and this row has none"
-    takes = f"{needed} argument{'s' * (needed != 1)}" + " and a time" * (predicate.kind != "static")
+    takes = counted(needed, "argument") + " and a time" * (predicate.kind != "static")
     has = ", ".join(map(quoted, row["args"][:12])) or "none"
     return f"{predicate} takes {takes}, but this row has {has}" + "; choose its columns with --columns" * (
         given > needed

@@ -1,5 +1,8 @@
 """A model for the tests of the store, and ways to look at what it holds."""
 
+import subprocess
+import sys
+
 from kb.loaders.clm import from_text
 from kb.store import models
 from kb.store.facts import StoredFacts
@@ -24,3 +27,13 @@ def view(database, name, model=MODEL, until=None):
 def cypher(database, text, **parameters):
     with database.session() as session:
         return session.run(text, parameters).values()
+
+
+def killed_after_a_line(script, address, *words):
+    """Run a script that reads the address and these words, and give the line that it printed before it was killed."""
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
+        child.stdin.write(f"{address.uri} {address.username} {address.password} {' '.join(words)}\n".encode())
+        child.stdin.flush()
+        said = child.stdout.readline()
+        child.kill()
+    return said.strip()

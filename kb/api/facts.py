@@ -16,6 +16,7 @@ from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, KbWarning, Place, unknown
 from kb.files import suffix
 from kb.logic.names import checked
+from kb.logic.words import counted
 from kb.store import loads as stored_loads
 from kb.store.database import Database, Transaction
 from kb.store.facts import StoredFacts
@@ -38,8 +39,8 @@ class FactsAdded:
 
     def __str__(self) -> str:
         known = f", {self.already_known:,} already known" * bool(self.already_known)
-        repeated = f", {self.repeated:,} repeated row{'s' * (self.repeated != 1)} skipped" * bool(self.repeated)
-        return f"Load {self.load}: {self.added:,} fact{'s' * (self.added != 1)} added{known}{repeated}."
+        repeated = f", {counted(self.repeated, 'repeated row')} skipped" * bool(self.repeated)
+        return f"Load {self.load}: {counted(self.added, 'fact')} added{known}{repeated}."
 
 
 def add_facts(

@@ -10,7 +10,6 @@ from typing import Any
 import click
 
 import kb
-from kb.api import formats
 from kb.cli import options
 
 _PRIVATE = 'Sign in once as neo4j, with the password that "kb server env" prints.'
@@ -114,7 +113,7 @@ def _has_screen() -> bool:
 def show(name: str, out: str | None, as_json: bool) -> None:
     """Print or draw a stored answer or a model."""
     with kb.connect() as base:
-        shown = base.show(base.load(name).name if formats.is_model_file(name) else name)
+        shown = base.show(options.stored_name(base, name))
     if out is None:
         options.emit(shown, as_json)
     else:

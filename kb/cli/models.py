@@ -50,7 +50,7 @@ def export(name: str, out: str | None, as_json: bool) -> None:
     .jsonl, .parquet or .facts for the facts. Without --out the model is printed.
     """
     with kb.connect() as base:
-        name = base.load(name).name if formats.is_model_file(name) else name
+        name = options.stored_name(base, name)
         if out and suffix(out) in formats.FACT_FILES:
             count = base.model(name).export_facts(out)
             options.tell(f"Wrote {count:,} facts to {out}.", {"file": out, "facts": count}, as_json)

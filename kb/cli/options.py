@@ -79,6 +79,11 @@ def opened(
         yield base.load(model, coupling=coupling, mission_time=mission_time) if is_file else base.model(model)
 
 
+def stored_name(base: kb.Base, name: str) -> str:
+    """The name of a stored model or answer. A model file is loaded first."""
+    return base.load(name).name if formats.is_model_file(name) else name
+
+
 def echo_json(value: Any) -> None:
     click.echo(json.dumps(value, default=str))
 

@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 import kb
-from kb.api import formats
 from kb.cli import options
 from kb.cli.options import emit, given, opened
 
@@ -121,8 +120,4 @@ def extensions(name: str, as_json: bool, out: str | None, **settings: Any) -> No
     NAME is an imported framework, its file, or the id of an answer from argue or explain.
     """
     with kb.connect() as base:
-        emit(
-            base.extensions(base.load(name).name if formats.is_model_file(name) else name, **given(settings)),
-            as_json,
-            out,
-        )
+        emit(base.extensions(options.stored_name(base, name), **given(settings)), as_json, out)

@@ -10,6 +10,8 @@ from kb.errors import InputError, Place, quoted
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LARGEST_TICK = 2**53
+# The years 1 to 9999, which a date can hold.
+FIRST_MILLISECOND, LAST_MILLISECOND = -62_135_596_800_000, 253_402_300_799_999
 UNITS = {"week": 604_800_000, "day": 86_400_000, "hour": 3_600_000, "minute": 60_000, "second": 1000, "millisecond": 1}
 _ABBREVIATIONS = {"w": "week", "d": "day", "h": "hour", "min": "minute", "s": "second", "ms": "millisecond"}
 
@@ -60,13 +62,9 @@ class Clock:
     def spell(self, tick: int) -> str:
         """A tick as a user would type it, to the tick's own precision."""
         size = self.milliseconds
-        if size is None or not _FIRST_MILLISECOND <= tick * size <= _LAST_MILLISECOND:
+        if size is None or not FIRST_MILLISECOND <= tick * size <= LAST_MILLISECOND:
             return str(tick)
         moment = datetime(1970, 1, 1) + timedelta(milliseconds=tick * size)
         if size % UNITS["day"] == 0:
             return moment.date().isoformat()
         return moment.isoformat(timespec="milliseconds" if size % 1000 else "seconds" if size % 60_000 else "minutes")
-
-
-_FIRST_MILLISECOND = -62_135_596_800_000
-_LAST_MILLISECOND = 253_402_300_799_999

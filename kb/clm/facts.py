@@ -67,6 +67,19 @@ def merged(spans: Iterable[Span]) -> list[Span]:
     return union
 
 
+def overlap(these: Sequence[Span], those: Sequence[Span]) -> list[Span]:
+    """The ticks in both lists of spans.
+
+    >>> overlap([(0, 4), (8, 9)], [(3, 8)])
+    [(3, 4), (8, 8)]
+    """
+    return [(max(a, c), min(b, d)) for a, b in these for c, d in those if max(a, c) <= min(b, d)]
+
+
+def length(spans: Sequence[Span]) -> int:
+    return sum(last - first + 1 for first, last in spans)
+
+
 @dataclass(frozen=True, slots=True)
 class _Timeline:
     ticks: list[int]
@@ -118,14 +131,10 @@ class FactTable:
     def _index(self, predicate: str, bound: tuple[bool, ...]) -> dict[tuple[str | None, ...], _Timeline]:
         index = self._indexes.get((predicate, bound))
         if index is None:
-            index = self._indexes[predicate, bound] = {}
-            whole = all(bound)
-            for fact in self._facts[predicate]:
-                args = fact[0].args
-                key = args if whole else _masked(args, bound)
-                line = index.get(key) or index.setdefault(key, _Timeline([], []))
-                line.ticks.append(fact[0].tick)
-                line.facts.append(fact)
+            index = self._indexes[predicate, bound] = {
+                key: _Timeline([event.tick for event, _ in facts], facts)
+                for key, facts in grouped(self._facts[predicate], bound).items()
+            }
         return index
 
 
@@ -168,3 +177,13 @@ _tick = attrgetter("tick")
 
 def _masked(args: tuple[str, ...], bound: tuple[bool, ...]) -> tuple[str | None, ...]:
     return tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])
+
+
+def grouped(facts: Iterable[Fact], bound: tuple[bool, ...]) -> dict[tuple[str | None, ...], list[Fact]]:
+    """The facts in their order, by their arguments with None where one is not bound."""
+    groups: dict[tuple[str | None, ...], list[Fact]] = {}
+    whole = all(bound)
+    for fact in facts:
+        args = fact[0].args
+        groups.setdefault(args if whole else _masked(args, bound), []).append(fact)
+    return groups

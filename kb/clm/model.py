@@ -12,6 +12,7 @@ from kb.clm.clock import Clock
 from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.formula import Atom, Call
 from kb.logic.names import quote, spell, spell_call
+from kb.logic.words import counted
 
 TIME = "Time"
 LONGEST_LAG = 100_000
@@ -135,6 +136,13 @@ class CausalLogicModel:
         uses = ((c.predicate, tuple(term if isinstance(term, str) else None for term in c.terms)) for c in conditions)
         return [use for use in dict.fromkeys(uses) if any(use[1])]
 
+    def start_of_time(self, earliest: int | None) -> int:
+        """The first tick at which anything can happen, given that of the earliest stated event."""
+        if self.start is not None or earliest is None:
+            return self.start or 0
+        start = earliest - self.longest_lag
+        return start if self.clock.milliseconds else min(earliest, max(0, start))
+
     def spell(self, event: Event) -> str:
         """An event or a static fact as a user would type it."""
         time = [] if self.predicates[event.predicate].kind == "static" else [self.clock.spell(event.tick)]
@@ -158,6 +166,6 @@ def declared(predicates: Mapping[str, Predicate], atom: Atom, *, timed: bool = T
     given = len(atom.call.terms) if atom.call else 0
     needed = len(predicate.types) + (timed and predicate.kind != "static")
     if atom.call is None or given != needed:
-        cause = f"{quoted(name)} takes {needed} argument{'s' * (needed != 1)}, as in {predicate}, but has {given} here"
+        cause = f"{quoted(name)} takes {counted(needed, 'argument')}, as in {predicate}, but has {given} here"
         raise InputError(cause, atom.place)
     return predicate, atom.call

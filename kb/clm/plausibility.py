@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 
-from kb.clm.facts import Facts
+from kb.clm.facts import Facts, length
 from kb.clm.model import CausalLogicModel, Variable
 
 _FACTOR = 100
@@ -19,7 +19,7 @@ def contradictions(model: CausalLogicModel, facts: Facts, counts: Mapping[str, i
     """
     for name, spans in facts.coverage.items():
         formulas = [formula for formula in model.formulas if formula.effect.predicate == name]
-        ticks = sum(last - first + 1 for first, last in spans)
+        ticks = length(spans)
         expected = 0.0
         for prior in (formula for formula in formulas if not formula.causes):
             typed = zip(prior.effect.terms, model.predicates[name].types, strict=True)

@@ -21,19 +21,12 @@ class Window:
     until: int | None = None
 
 
-def start_of_time(model: CausalLogicModel, facts: Facts) -> int:
-    if model.start is not None or facts.earliest is None:
-        return model.start or 0
-    first = facts.earliest
-    return first - model.longest_lag if model.clock.milliseconds else min(first, max(0, first - model.longest_lag))
-
-
 class Setting:
     """`question` has its atoms spelled as the model spells them, and `events` says which event each one is."""
 
     def __init__(self, model: CausalLogicModel, facts: Facts, question: Question, window: Window) -> None:
         self.model, self.facts, self.window = model, facts, window
-        self.start = start_of_time(model, facts)
+        self.start = model.start_of_time(facts.earliest)
         self.since = self.start if window.since is None else max(self.start, window.since)
         self.until = math.inf if window.until is None else window.until
         self.events: dict[str, Event] = {}

@@ -67,8 +67,9 @@ def trace(inquiry: Inquiry) -> Trace:
             links = search.worlds.grounder.into(batch, reading)
             for event in in_order(links, inquiry.rules.model.spell) if inquiry.rules.has_instant else batch:
                 active = [link for link in links[event] if link.rule.produces and not _is_blocked(link, hypothesised)]
-                causes.append(_shares(active, position))
-                unexplained.append(_kept(active, position))
+                passed, kept = _shares(active, position)
+                causes.append(passed)
+                unexplained.append(kept)
                 position[event] = len(position)
             if sum(map(len, causes)) * _BYTES_PER_CAUSE > inquiry.budget.memory:
                 raise TooLarge
@@ -100,20 +101,18 @@ def _sources(link: Link, position: dict[Event, int]) -> list[int]:
     return [position[link.causes[at]] for at, positive in link.rule.timed if positive and link.causes[at] in position]
 
 
-def _shares(active: list[Link], position: dict[Event, int]) -> list[Cause]:
+def _shares(active: list[Link], position: dict[Event, int]) -> tuple[list[Cause], float]:
+    """The shares passed on, and the one that stays: the priors', and that of any formula with no event to take it."""
     total = sum([link.rule.coin for link in active])
     shares: dict[tuple[int, Rule], float] = {}
+    kept = 0.0
     for link in active:
         sources = _sources(link, position) if link.rule.coin else []
+        if not sources:
+            kept += link.rule.coin
         for source in sources:
             shares[source, link.rule] = shares.get((source, link.rule), 0.0) + link.rule.coin / total / len(sources)
-    return [(source, rule, share) for (source, rule), share in shares.items()]
-
-
-def _kept(active: list[Link], position: dict[Event, int]) -> float:
-    """The share that stays: the priors', and that of any formula with no event to pass it to."""
-    total = sum([link.rule.coin for link in active])
-    return sum([link.rule.coin for link in active if not _sources(link, position)]) / total if total else 1.0
+    return [(source, rule, share) for (source, rule), share in shares.items()], kept / total if total else 1.0
 
 
 def _roots(

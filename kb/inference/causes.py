@@ -48,7 +48,8 @@ def candidates(model: CausalModel, effect: Formula) -> tuple[list[str], bool]:
     found = [atom for atom in upstream if atom not in own and atom not in values]
     whole = sum(atom in model.equations for atom in found) <= MOST_EQUATIONS
     found = [atom for atom in found if whole or atom in model.background]
-    return found + [atom for atom, (name, _) in values.items() if name in set(variables) - asked], whole
+    others = set(variables) - asked
+    return found + [atom for atom, (name, _) in values.items() if name in others], whole
 
 
 def causes(engine: Engine, question: Question, among: Sequence[str], budget: Budget) -> list[Cause]:

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, LiteralString
 
 from kb.clm.clock import LARGEST_TICK
-from kb.clm.facts import Fact, FactTable, Pattern, Span
+from kb.clm.facts import Fact, FactTable, Pattern, Span, length, overlap
 from kb.clm.model import CausalLogicModel, Event
 from kb.store.columns import Columns, pages
 from kb.store.database import Database, Row
@@ -134,10 +134,7 @@ class StoredFacts:
         return -LARGEST_TICK if first is None else first, self._until if last is None else min(last, self._until)
 
     def _coverage(self, first: int, last: int) -> dict[str, list[Span]]:
-        cut = {
-            name: [(max(start, first), min(end, last)) for start, end in spans if max(start, first) <= min(end, last)]
-            for name, spans in self.summary.coverage.items()
-        }
+        cut = {name: overlap(spans, [(first, last)]) for name, spans in self.summary.coverage.items()}
         return {name: spans for name, spans in cut.items() if spans}
 
     def _entities(self, type_name: str, *, listed: bool) -> Row:
@@ -220,4 +217,4 @@ def _aligned(pattern: Pattern, block: int) -> Span:
 
 def _facts_in(spans: list[Span], extent: Extent) -> float:
     """An estimate, as if the facts were spread evenly."""
-    return extent.density * sum(max(0, min(last, extent.last) - max(first, extent.first) + 1) for first, last in spans)
+    return extent.density * length(overlap(spans, [(extent.first, extent.last)]))

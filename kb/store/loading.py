@@ -55,10 +55,8 @@ def _current(transaction: Transaction, name: str, model: CausalLogicModel) -> Mo
     if record.kind != "clm":
         raise InputError(f"only a causal logic model (.clm) takes facts, and {quoted(name)} is not one.")
     rows = transaction.run("models/formulas", model=name)[0]["predicates"]
-    declared = {row["name"]: (tuple(row["types"]), row["kind"]) for row in rows}
-    if replacing.clock(record) != model.clock or declared != {
-        p.name: (p.types, p.kind) for p in model.predicates.values()
-    }:
+    declared = {row["name"]: replacing.predicate_of(row) for row in rows}
+    if replacing.clock(record) != model.clock or declared != model.predicates:
         raise InputError(f"{quoted(name)} has been changed since it was read; load it, and add the facts again.")
     return record
 

@@ -6,7 +6,7 @@ being written or removed, or was abandoned halfway.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
@@ -58,13 +58,13 @@ def unfinished(transaction: Transaction) -> dict[str, State]:
     return {row["model"]: row["state"] for row in transaction.run("loads/unfinished")}
 
 
-def take_back(database: Database, name: str, on_wait: Callable[[], None] | None = None) -> Load:
+def take_back(database: Database, name: str) -> Load:
     """Remove the latest load, and return it as it was.
 
     If that one is unfinished, then it alone goes: so repeating a take-back that was killed never takes two.
     """
     database.reading(lambda transaction: require(transaction, name))
-    with leased(database, name, on_wait) as lease:
+    with leased(database, name) as lease:
         load = database.reading(lambda transaction: latest(transaction, name))
         if load is None:
             raise InputError(f"{quoted(name)} has no load to take back.")

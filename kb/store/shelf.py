@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-from kb.clm.facts import Fact, Span, merged
+from kb.clm.facts import Fact, Span, grouped, merged
 
 Arguments = tuple[str | None, ...]
 _Index = dict[Arguments, list[Fact]]
@@ -55,7 +55,7 @@ class Shelf:
         facts.sort(key=_tick)
         _insert(self._facts, facts)
         for bound, index in self._indexes.items():
-            for key, group in _grouped(facts, bound).items():
+            for key, group in grouped(facts, bound).items():
                 _insert(index.setdefault(key, []), group)
 
     def get(self, args: Arguments, first: int, last: int) -> list[Fact]:
@@ -63,7 +63,7 @@ class Shelf:
         if facts and args != self._args:
             bound = tuple([arg is not None for arg in args])
             if bound not in self._indexes:
-                self._indexes[bound] = _grouped(facts, bound)
+                self._indexes[bound] = grouped(facts, bound)
             facts = self._indexes[bound].get(args, [])
         return facts[bisect_left(facts, first, key=_tick) : bisect_right(facts, last, key=_tick)]
 
@@ -72,13 +72,3 @@ def _insert(line: list[Fact], run: list[Fact]) -> None:
     if run:
         at = bisect_left(line, run[0][0].tick, key=_tick)
         line[at:at] = run
-
-
-def _grouped(facts: list[Fact], bound: tuple[bool, ...]) -> _Index:
-    index: _Index = {}
-    whole = all(bound)
-    for fact in facts:
-        args = fact[0].args
-        key = args if whole else tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])
-        index.setdefault(key, []).append(fact)
-    return index

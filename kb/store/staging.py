@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kb.clm.clock import LARGEST_TICK
+from kb.clm.clock import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND
 from kb.clm.facts import Span, merged
 from kb.clm.model import CausalLogicModel, Event
 from kb.errors import InputError, Place
@@ -29,7 +29,6 @@ PART = 200_000
 
 _SAMPLED = 100
 _INDEX_KEY_BYTES = 8000
-_DATES = (-62_135_596_800_000, 253_402_300_799_999)
 _TICK, _PREDICATE = pl.col("tick"), pl.col("predicate")
 
 
@@ -128,7 +127,9 @@ def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, sou
             f"a number counts ticks of {model.clock} from 1970, and this one is past the calendar's end. "
             "For Unix times pass --time-unit s or ms, and for dates like 20260301 pass --date-order ymd"
         )
-        checks.append(((_TICK != ALWAYS) & ~_TICK.is_between(_DATES[0] // tick, _DATES[1] // tick), cause))
+        checks.append(
+            ((_TICK != ALWAYS) & ~_TICK.is_between(FIRST_MILLISECOND // tick, LAST_MILLISECOND // tick), cause)
+        )
     for wrong, cause in checks:
         if lines := facts.filter(wrong)["line"].head(1).to_list():
             raise InputError(cause, Place(source, lines[0]))

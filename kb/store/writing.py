@@ -9,6 +9,7 @@ from typing import Any, LiteralString
 
 import polars as pl
 
+from kb.clm.facts import length
 from kb.clm.model import CausalLogicModel
 from kb.errors import DatabaseUnavailable, OverBudget
 from kb.logic.names import spell
@@ -30,7 +31,7 @@ def write(lease: Lease, model: CausalLogicModel, load: int, sifted: Sifted, repo
     written = [
         (row["first"], row["last"]) for row in lease.database.read("loads/batches", model=lease.model, load=load)
     ]
-    done = sum(last - first + 1 for first, last in written)
+    done = length(written)
     writer = _Writer(lease, model, load)
     running: deque[Future[int]] = deque()
     pool = ThreadPoolExecutor(WRITERS, thread_name_prefix="kb-load")

@@ -1,11 +1,10 @@
 """One writer at a time, and never for long after it dies."""
 
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from storing import killed_after_a_line
 
 from kb.errors import InputError, KbError
 from kb.loaders.clm import from_text
@@ -52,12 +51,7 @@ def test_a_living_holder_keeps_the_lease_past_its_life(database, stored, monkeyp
 
 
 def test_a_killed_holder_delays_the_next_by_seconds(database, address, stored):
-    with subprocess.Popen([sys.executable, "-c", HOLDER], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
-        holder.stdin.write(f"{address.uri} {address.username} {address.password} {stored}\n".encode())
-        holder.stdin.flush()
-        said = holder.stdout.readline()
-        holder.kill()
-    assert said.strip() == b"held"
+    assert killed_after_a_line(HOLDER, address, stored) == b"held"
     start = time.monotonic()
     with leased(database, stored):
         assert time.monotonic() - start < lease.LIFE_SECONDS + 2

@@ -4,8 +4,6 @@ import errno
 import io
 import os
 import signal
-import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -61,12 +59,7 @@ def small_batches(monkeypatch):
 
 
 def kill_during(query, address, name):
-    with subprocess.Popen([sys.executable, "-c", VICTIM], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as victim:
-        victim.stdin.write(f"{address.uri} {address.username} {address.password} {name} {query}\n".encode())
-        victim.stdin.flush()
-        said = victim.stdout.readline()
-        victim.kill()
-    assert said.strip() == b"stopped"
+    assert storing.killed_after_a_line(VICTIM, address, name, query) == b"stopped"
 
 
 def seen(database, name):

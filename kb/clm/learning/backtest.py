@@ -16,11 +16,12 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
+from kb.clm.facts import length, overlap
 from kb.clm.learning.activity import Blocks, activity
 from kb.clm.learning.fitting import observable, require_events
 from kb.clm.learning.joins import Floats, Ints, codes, distinct, matches, ranges, totals
 from kb.clm.learning.likelihood import log_chance
-from kb.clm.learning.log import ALWAYS, Coverage, Log, length, overlap
+from kb.clm.learning.log import ALWAYS, Coverage, Log
 from kb.clm.model import CausalLogicModel, Formula
 from kb.errors import InputError
 

@@ -14,9 +14,9 @@ import numpy as np
 import polars as pl
 
 from kb.clm.clock import LARGEST_TICK
-from kb.clm.facts import Span, merged
+from kb.clm.facts import Span, merged, overlap
 from kb.clm.learning.joins import Ints, distinct
-from kb.clm.model import CausalLogicModel, Formula, Variable
+from kb.clm.model import CausalLogicModel, Formula
 from kb.errors import unknown
 
 Coverage = Mapping[str, Sequence[Span]]
@@ -62,7 +62,7 @@ class Log:
             facts[name] = distinct(table[part["holds"].to_numpy()])[0]
         ticks = [int(p["tick"].to_numpy().min()) for n, p in parts.items() if model.predicates[n].kind != "static"]
         spans = {name: merged(coverage.get(name, ())) for name in model.predicates}
-        return Log(model, constants, facts, spans, _start(model, min(ticks, default=None)))
+        return Log(model, constants, facts, spans, model.start_of_time(min(ticks, default=None)))
 
     def size(self, type_name: str) -> int:
         return len(self.constants[type_name])
@@ -89,32 +89,11 @@ class Log:
 
 def _formula_constants(model: CausalLogicModel) -> defaultdict[str, set[str]]:
     named: defaultdict[str, set[str]] = defaultdict(set)
-    for formula in model.formulas:
-        for condition in (*formula.causes, formula.effect):
-            for term, type_name in zip(condition.terms, model.predicates[condition.predicate].types, strict=True):
-                if not isinstance(term, Variable):
-                    named[type_name].add(term)
+    for predicate, args in model.constants:
+        for constant, type_name in zip(args, model.predicates[predicate].types, strict=True):
+            if constant is not None:
+                named[type_name].add(constant)
     return named
-
-
-def _start(model: CausalLogicModel, earliest: int | None) -> int:
-    if model.start is not None or earliest is None:
-        return model.start or 0
-    start = earliest - model.longest_lag
-    return start if model.clock.milliseconds else max(start, min(earliest, 0))
-
-
-def overlap(these: Sequence[Span], those: Sequence[Span]) -> list[Span]:
-    """The ticks in both lists of spans.
-
-    >>> overlap([(0, 4), (8, 9)], [(3, 8)])
-    [(3, 4), (8, 8)]
-    """
-    return [(max(a, c), min(b, d)) for a, b in these for c, d in those if max(a, c) <= min(b, d)]
-
-
-def length(spans: Sequence[Span]) -> int:
-    return sum(last - first + 1 for first, last in spans)
 
 
 def ticks_within(spans: Sequence[Span], first: Ints, last: Ints) -> Ints:
