@@ -2,7 +2,7 @@
 
 ICEWS14 is learned on its training part, and forecast on its test part (or with --quick on its validation part) from
 all earlier facts. The alarm logs are scored by which pairs of different alarm types some formula links, against the
-experts' graph, which nothing else reads. The baseline there predicts every pair.
+graph that a log was sampled from, or the experts' graph, which --quick never reads. The baseline predicts every pair.
 """
 
 from __future__ import annotations
@@ -10,8 +10,10 @@ from __future__ import annotations
 import csv
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
+import alarms
 import database
 import suite
 
@@ -60,38 +62,43 @@ def _use(model: kb.Model, event: str, pattern: str) -> None:
             print(f"  {label}: over budget after {time.perf_counter() - start:.0f} s", flush=True)
 
 
-def alarm_graph(options: suite.Options, name: str, scratch: Path) -> None:
-    folder = options.data / "alarms" / name
+def alarm_graph(name: str, log: object, links: object, true: set[tuple[str, str]], scratch: Path) -> None:
     (scratch / f"{name}.clm").write_text(ALARMS)
     model = database.connection().load(scratch / f"{name}.clm")
-    model.add_facts(folder / "alarms.csv.gz", predicate="Alarm", columns="device_id,alarm_id,start_timestamp")
-    if (folder / "links.csv").exists():
-        model.add_facts(folder / "links.csv", predicate="Link")
+    model.add_facts(log, predicate="Alarm", columns="device_id,alarm_id,start_timestamp")
+    if links is not None:
+        model.add_facts(links, predicate="Link")
     start = time.perf_counter()
     learned = model.learn(discover=True)
     seconds = time.perf_counter() - start
-    pairs = {
-        (c.terms[1], f.effect.terms[1]) for f in learned.model.formulas for c in f.causes if c.predicate == "Alarm"
-    }
+    formulas = learned.model.formulas
+    pairs = {(c.terms[1], f.effect.terms[1]) for f in formulas for c in f.causes if c.predicate == "Alarm"}
     found = {pair for pair in pairs if pair[0] != pair[1] and all(isinstance(code, str) for code in pair)}
-    with (folder / "true_edges.csv").open() as edges:
-        true = {(edge["cause"], edge["effect"]) for edge in csv.DictReader(edges)}
-    codes = len(
-        {formula.effect.terms[1] for formula in learned.model.formulas if isinstance(formula.effect.terms[1], str)}
-    )
+    codes = len({formula.effect.terms[1] for formula in formulas if isinstance(formula.effect.terms[1], str)})
     right, baseline = len(found & true), 2 * len(true) / (codes * (codes - 1) + len(true))
     print(
-        f"\n{name}: precision {right / len(found):.3f}, recall {right / len(true):.3f}, "
+        f"{name}: precision {right / len(found):.3f}, recall {right / len(true):.3f}, "
         f"F1 {2 * right / (len(found) + len(true)):.3f} (every pair: {baseline:.3f}), "
-        f"{len(learned.formulas):,} formulas in {seconds:.1f} s"
+        f"{len(formulas):,} formulas in {seconds:.1f} s",
+        flush=True,
     )
+
+
+def alarm_graphs(options: suite.Options, scratch: Path) -> None:
+    for seed, stormy in product(range(11, 12 if options.quick else 16), (False, True)):
+        sample = alarms.sample(seed, stormy=stormy)
+        alarm_graph(f"{'stormy' if stormy else 'calm'}-{seed}", sample.alarms, sample.links, sample.edges, scratch)
+    for name in () if options.quick else ("wireless", "microwave"):
+        folder = options.data / "alarms" / name
+        with (folder / "true_edges.csv").open() as edges:
+            true = {(edge["cause"], edge["effect"]) for edge in csv.DictReader(edges)}
+        alarm_graph(name, folder / "alarms.csv.gz", next(folder.glob("links.csv"), None), true, scratch)
 
 
 def run(options: suite.Options) -> int:
     database.use()
     with tempfile.TemporaryDirectory() as scratch:
-        for name in ("wireless", "microwave"):
-            alarm_graph(options, name, Path(scratch))
+        alarm_graphs(options, Path(scratch))
         forecasts(options, Path(scratch))
     return 0
 

@@ -26,6 +26,7 @@ _LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "enco
 @click.option("--label", "labels", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
 @click.option("--longest-lag", type=int, metavar="TICKS", help="The longest window to try.")
 @click.option("--same-tick/--no-same-tick", default=None, help="Whether a cause may share its effect's tick.")
+@click.option("--tentative/--no-tentative", default=None, help="Whether to keep formulas too rare to confirm singly.")
 @click.option("--tick", metavar='"1 minute"', help="The tick, for fact files without a model.")
 @options.together(file_layout, options.long_timeout, options.memory, options.as_json)
 def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any) -> None:

@@ -6,7 +6,7 @@ What is found are associations in time. A hidden common cause looks just like a 
 from __future__ import annotations
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -18,15 +18,18 @@ import polars as pl
 from kb.budget import Budget
 from kb.clm.facts import Span, length, overlap
 from kb.clm.learning.activity import breadth
+from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable, require_events
 from kb.clm.learning.joins import Floats, codes
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
 from kb.clm.learning.log import ALWAYS, Coverage, Log
-from kb.clm.learning.same_tick import directions
+from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, Search, Setting
-from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition, Formula
+from kb.clm.learning.selection import Finding
+from kb.clm.learning.tentative import Tentative
+from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition
 from kb.errors import InputError, quoted
 
 CAVEAT = (
@@ -50,6 +53,7 @@ class Options:
     labels: Sequence[str] | None = None
     longest_lag: int | None = None
     same_tick: bool | None = None
+    tentative: bool = True
     held_out: float = 1 / 3
     most_formulas: int = 8000
 
@@ -82,17 +86,19 @@ def discover(
     windows = [*([SAME_TICK] if same_tick else []), *ladder, (1, reach)]
     setting = Setting(log, _periods(usable, predicates, options.held_out, log), windows, budget)
 
-    gains = _Discovery(types, options, setting).run()
-    best = set(sorted(gains, key=lambda formula: -gains[formula])[: options.most_formulas])
-    found = [formula for formula in gains if formula in best or gains[formula] == math.inf]
-    learned = fit_log(replace(log, model=replace(log.model, formulas=(*model.formulas, *found))), budget)
+    found = _Discovery(types, options, setting).run()
+    best = set(sorted(found, key=lambda finding: -finding.gain)[: options.most_formulas])
+    found = [finding for finding in found if finding in best or finding.gain == math.inf]
+    found.sort(key=lambda finding: finding.tentative)
+    formulas = (*model.formulas, *(finding.formula for finding in found))
+    learned = fit_log(replace(log, model=replace(log.model, formulas=formulas)), budget)
     own = len(model.formulas)
     new = [
-        replace(result, discovered=True)
-        for formula, result in zip(found, learned.formulas[own:], strict=True)
-        if result.probability or gains[formula] == math.inf
+        replace(result, discovered=True, tentative=finding.tentative)
+        for finding, result in zip(found, learned.formulas[own:], strict=True)
+        if result.probability or finding.gain == math.inf
     ]
-    formulas = (*learned.formulas[:own], *new)
+    results = (*learned.formulas[:own], *new)
     notes = [
         CAVEAT,
         f"Lags up to {reach:,} ticks were tried, {'with' if same_tick else 'without'} causes in the same tick, and "
@@ -100,8 +106,13 @@ def discover(
         *([f"The constants of {', '.join(map(quoted, labels))} count as types of event."] if labels else []),
         *([f"Left out, as the log covers too little of them: {', '.join(map(quoted, left_out))}."] if left_out else []),
     ]
-    model = replace(learned.model, formulas=tuple(result.formula for result in formulas))
-    return replace(learned, model=model, formulas=formulas, notes=(*notes, *learned.notes))
+    if doubtful := sum(result.tentative for result in new):
+        notes.append(
+            f"{doubtful:,} formulas are marked tentative: the later facts are too few to confirm each by itself. "
+            "--no-tentative leaves them out."
+        )
+    model = replace(learned.model, formulas=tuple(result.formula for result in results))
+    return replace(learned, model=model, formulas=results, notes=(*notes, *learned.notes))
 
 
 def _started(log: Log) -> Log:
@@ -170,7 +181,7 @@ class _Discovery:
     """The searches of all types of event, under the links that the user and the same-tick order rule out."""
 
     def __init__(self, types: Sequence[EventType], options: Options, setting: Setting) -> None:
-        self.types, self.setting = types, setting
+        self.types, self.options, self.setting = types, options, setting
         self.forbidden = {pair for text in options.forbid for pair in product(*self._sides(text))}
         self.required = {text: self._sides(text) for text in options.require}
         for text, sides in self.required.items():
@@ -180,11 +191,12 @@ class _Discovery:
         self.fitting = cache(self._fitting)
         self.totals = cache(self._totals)
 
-    def run(self) -> dict[Formula, float]:
-        """The new formulas with their gains, which are infinite for the required ones."""
+    def run(self) -> list[Finding]:
+        """The formulas that the model does not have yet."""
         if SAME_TICK in self.setting.windows:
             self.at_once = self._same_tick_pairs()
-        gains: dict[Formula, float] = {}
+        found: list[Finding] = []
+        tentative = Tentative()
         for effect in self.types:
             search = self._search(effect)
             search.grow()
@@ -193,12 +205,13 @@ class _Discovery:
                 if effect in effects:
                     search.require(partial(self._has_cause, causes))
             search.selection.weed(held_out=True)
-            for candidate, gain in zip(search.selection.kept, search.selection.gains, strict=True):
-                if candidate.link or not candidate.fixed:
-                    gains[candidate.formula] = math.inf if candidate.fixed else gain
-            gains[search.selection.kept[0].formula] = math.inf
+            prior, *others = zip(search.selection.kept, search.selection.findings(), strict=True)
+            found += [prior[1], *(finding for candidate, finding in others if candidate.link or not candidate.fixed)]
+            if self.options.tentative:
+                tentative.extend(search)
         stated = {canonical(formula) for formula in self.setting.log.model.formulas}
-        return {formula: gain for formula, gain in gains.items() if canonical(formula) not in stated}
+        new = [finding for finding in (*found, *tentative.borne_out()) if canonical(finding.formula) not in stated]
+        return without_echoes(new, self.fitting)
 
     def _sides(self, text: str) -> tuple[frozenset[EventType], frozenset[EventType]]:
         cause, arrow, effect = text.partition("->")
@@ -239,19 +252,24 @@ class _Discovery:
         return search
 
     def _same_tick_pairs(self) -> set[Pair]:
-        gains: defaultdict[tuple[EventType | str, EventType | str], float] = defaultdict(float)
+        gains: defaultdict[Pair, float] = defaultdict(float)
+        leads: Counter[Pair] = Counter()
         for effect in self.types:
             search = self._search(effect)
+            search.hold_nothing_out()
             search.grow(rounds=2)
+            for link, count in search.leads():
+                leads[self.fitting(link[0])[0], effect] += round(count)
             for link, gain in search.same_tick_gains():
                 pair = (self.fitting(link[0])[0], effect)
                 if pair not in self.forbidden:
                     gains[pair] = max(gains[pair], gain)
-        for (cause, effect_), gain in list(gains.items()):
-            if any(cause in causes and effect_ in effects for causes, effects in self.required.values()):
-                gains[cause, effect_] = gain + 1e12
-        chosen = directions(gains, self._own_same_tick_pairs())
-        return {(a, b) for a, b in chosen if isinstance(a, EventType) and isinstance(b, EventType)}
+        for cause, effect in gains:
+            if any(cause in causes and effect in effects for causes, effects in self.required.values()):
+                gains[cause, effect] += 1e12
+            elif (effect, cause) in gains and clearly_fewer(leads[cause, effect], leads[effect, cause]):
+                gains[cause, effect] = 0
+        return directions(gains, self._own_same_tick_pairs())
 
     def _own_same_tick_pairs(self) -> Iterator[tuple[EventType | str, EventType | str]]:
         """The model's own. A predicate's name stands for its events that are of no searched type."""

@@ -3,8 +3,8 @@
 In `Alarm(Device, Code, Time)` the device is a *subject*: a formula holds for any device. The code is a *label*: it
 says what happened, each code has causes of its own, and formulas name it as a constant. An event type is a predicate
 with its label, if it has one. A type of few constants is taken for a label when the last event about a subject
-tells which constant comes next, other than by repeating it. Where two types pass that test, the one with fewer
-constants is the label, as it needs fewer formulas.
+tells which constant comes next, other than by repeating it. Where two types pass that test, the label is the one that
+passes it over shorter gaps, or more clearly.
 """
 
 from __future__ import annotations
@@ -17,6 +17,7 @@ import numpy as np
 
 from kb.clm.learning.activity import substituted
 from kb.clm.learning.joins import Ints, codes, distinct, totals
+from kb.clm.learning.likelihood import VERY_STRONG
 from kb.clm.learning.log import Log
 from kb.clm.model import Condition, Formula, Term, Variable
 from kb.errors import InputError, quoted, unknown
@@ -24,8 +25,7 @@ from kb.logic.names import spell, spell_call
 
 MOST_LABELS = 256
 
-# The log of a Bayes factor that Kass and Raftery call very strong evidence.
-_STRONG = 5.0
+_GAPS = [16**n for n in range(1, 9)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,22 +92,26 @@ def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
     """The argument types that the log shows to be labels, at most one for a predicate."""
     signatures = [log.model.predicates[name].types for name in predicates]
     evidence = {
-        name: _evidence(name, predicates, log)
+        name: found
         for name in sorted({name for types in signatures for name in types})
         if 1 < log.size(name) <= MOST_LABELS
         # A type that is related to itself, or that is all that several predicates speak of, is a subject.
         and all(predicate.types.count(name) < 2 for predicate in log.model.predicates.values())
         and signatures.count((name,)) < 2
+        and (found := _evidence(name, predicates, log))
     }
     labels: list[str] = []
-    for name in sorted(evidence, key=log.size):
-        if evidence[name] > _STRONG and not any(name in types and {*types} & {*labels} for types in signatures):
+    for name in sorted(evidence, key=evidence.__getitem__):
+        if not any(name in types and {*types} & {*labels} for types in signatures):
             labels.append(name)
     return labels
 
 
-def _evidence(label: str, predicates: Sequence[str], log: Log) -> float:
-    """The log Bayes factor for "the event before tells the label", against "labels repeat or come at their rates"."""
+def _evidence(label: str, predicates: Sequence[str], log: Log) -> tuple[int, float] | None:
+    """The shortest gap within which "the event before tells the label" beats "labels repeat or come at their rates".
+
+    It comes with the negated log Bayes factor, so that less is better.
+    """
     families: dict[tuple[str, ...], list[Ints]] = {}
     for number, name in enumerate(predicates):
         types, events = log.model.predicates[name].types, log.facts[name]
@@ -123,16 +127,26 @@ def _evidence(label: str, predicates: Sequence[str], log: Log) -> float:
         before, after = table[:-1], table[1:]
         same_subject = (before[:, :-3] == after[:, :-3]).all(axis=1)
         kept = same_subject & (after[:, -1] >= 0) & (after[:, -1] != before[:, -1])
-        pairs.append(np.column_stack([after[kept, -2], before[kept, -2:], after[kept, -1]]))
-    cells, where = distinct(np.vstack(pairs))
+        gap = after[kept, -3] - before[kept, -3]
+        pairs.append(np.column_stack([gap, after[kept, -2], before[kept, -2:], after[kept, -1]]))
+    successions = np.vstack(pairs)
+    for longest in _GAPS:
+        evidence = _succession(successions[successions[:, 0] <= longest, 1:], log.size(label))
+        if evidence > VERY_STRONG:
+            return longest, -evidence
+    return None
+
+
+def _succession(successions: Ints, size: int) -> float:
+    """The log Bayes factor from rows of a predicate, the predicate and label before it, and its own label."""
+    cells, where = distinct(successions)
     counts = np.bincount(where).astype(np.float64)
-    size = log.size(label)
     total = 0.0
     for predicate in np.unique(cells[:, 0]):
         own = cells[:, 0] == predicate
         contexts, context = distinct(cells[own, 1:3])
-        table_ = totals(context * size + cells[own, 3], counts[own], len(contexts) * size).reshape(-1, size)
-        total += _dependence(table_, np.arange(size) != contexts[:, 1:])
+        table = totals(context * size + cells[own, 3], counts[own], len(contexts) * size).reshape(-1, size)
+        total += _dependence(table, np.arange(size) != contexts[:, 1:])
     return total
 
 

@@ -20,6 +20,7 @@ class LearnedFormula:
     explains: float = 0.0
     kept: str = ""
     discovered: bool = False
+    tentative: bool = False
 
     @property
     def text(self) -> str:
@@ -33,7 +34,8 @@ class LearnedFormula:
     def remark(self) -> str:
         if self.kept:
             return f"not fitted: {self.kept}"
-        return f"support {self.support}, explains {self.explains:.1f}" + ", discovered" * self.discovered
+        marks = ", discovered" * self.discovered + ", tentative" * self.tentative
+        return f"support {self.support}, explains {self.explains:.1f}{marks}"
 
     def __str__(self) -> str:
         return f"{self.formula}  # {self.remark}"
@@ -67,6 +69,7 @@ class Learned:
                 "explains": learned.explains,
                 "fitted": not learned.kept,
                 "discovered": learned.discovered,
+                "tentative": learned.tentative,
             }
             for learned in self.formulas
         ]

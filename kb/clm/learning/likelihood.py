@@ -17,6 +17,8 @@ from kb.clm.learning.joins import Floats
 
 # A formula that never failed is taken to have failed half a time, so that no log makes it certain.
 FEWEST_MISSES = 0.5
+# The log of a Bayes factor that Kass and Raftery call very strong evidence.
+VERY_STRONG = 5.0
 
 _LEAST_RATE = 1e-100
 _MOST_RATE = 200.0

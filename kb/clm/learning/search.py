@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +24,7 @@ from kb.clm.learning.links import Link, Shape, Window, delayed, subject_variable
 from kb.clm.learning.log import Log
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
-from kb.clm.model import Formula, Term
+from kb.clm.model import Formula, Term, Variable
 from kb.errors import OverBudget
 
 SAME_TICK: Window = (0, 0)
@@ -89,11 +89,14 @@ class Search:
         earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.setting.periods)
         return Candidate(formula, coins_at(active, self.events), (earlier * self.share, later * self.share))
 
-    def grow(self, rounds: int = _ROUNDS) -> None:
+    def grow(self, rounds: int = _ROUNDS, tentative: Callable[[Candidate], bool] | None = None) -> None:
+        """Add promising candidates: any, or else as tentative ones those that pass this test."""
         tried: set[Formula] = set()
         for _ in range(rounds):
             before = {candidate.formula for candidate in self.selection.kept}
-            new = self._promising(tried | before)
+            found = (c for c in self._ranked(0.5) if c.formula not in tried and c.formula not in before)
+            found = (replace(c, tentative=True) for c in found if tentative(c)) if tentative else found
+            new = list(islice(found, _ADDED_A_ROUND))
             tried.update(candidate.formula for candidate in new)
             self.selection.add(new)
             self.selection.weed(held_out=False)
@@ -108,6 +111,24 @@ class Search:
             if new := list(proposals):
                 self.selection.add(new)
                 self.selection.weed(held_out=False)
+
+    def is_tied(self, link: Link) -> bool:
+        """Whether a link meets the effect's subjects, if both have any. One that does not is mostly a shared rhythm."""
+        shares = any(term in self.variables for cause in link for term in cause.terms)
+        return shares or (bool(link) and not (self.variables and any(isinstance(t, Variable) for t in link[0].terms)))
+
+    def leads(self) -> Iterator[tuple[Link, float]]:
+        """How often each tied link held one tick before an event."""
+        for counted in self.counted:
+            if self.is_tied(counted.shape.links[0]):
+                hits = np.count_nonzero(counted.coins[self.setting.windows.index((1, 1))], axis=1) / self.share
+                yield from zip(counted.shape.links, hits.tolist(), strict=True)
+
+    def hold_nothing_out(self) -> None:
+        """From now on fit to the later events as well."""
+        self.selection = replace(self.selection, earlier=len(self.events), periods=2)
+        self.selection.add([])
+        self.counted = [replace(one, misses=self._misses(one.coins, one.tossed)) for one in self.counted]
 
     def require(self, wanted: Callable[[Link], bool]) -> None:
         """Make sure that one formula with such a link stays: the best that is kept, or else the most promising."""
@@ -137,11 +158,12 @@ class Search:
     def _count(self, shape: Shape, tossed: Floats) -> _Counted:
         windows = self.setting.windows
         coins = shape.coins(self.events[:, 0], self.subjects, windows, self.setting.budget)
-        hits = coins[:, :, : self.selection.earlier].sum(axis=2)
         allowed = np.array([[self.allows(link, window) for link in shape.links] for window in windows])
-        return _Counted(
-            shape, coins, tossed * self.share, np.maximum(tossed[0] * self.share - hits, FEWEST_MISSES), allowed
-        )
+        return _Counted(shape, coins, tossed * self.share, self._misses(coins, tossed * self.share), allowed)
+
+    def _misses(self, coins: NDArray[np.floating], tossed: Floats) -> Floats:
+        hits = coins[..., : self.selection.earlier].sum(axis=-1)
+        return np.asarray(np.maximum(tossed[: self.selection.periods].sum(axis=0) - hits, FEWEST_MISSES))
 
     def _constant_priors(self) -> Iterator[Candidate]:
         """Priors for the most frequent subjects. Without them, a busy one would seem to cause itself."""
@@ -157,12 +179,8 @@ class Search:
                 prior = self.measure(Formula(0.0, (), self.effect.condition(terms)))
                 yield replace(prior, family=positions, rivals=len(values))
 
-    def _promising(self, tried: set[Formula]) -> list[Candidate]:
-        found = (candidate for candidate in self._ranked(0.5) if candidate.formula not in tried)
-        return [candidate for _, candidate in zip(range(_ADDED_A_ROUND), found, strict=False)]
-
     def _ranked(self, least: float) -> Iterator[Candidate]:
-        """Candidates by the gain that a Newton step on their own rate promises: each link once, at its best window."""
+        """Candidates by the gain that their own rate promises: each link once, at its best window."""
         slopes = slope(self.selection.trials().rate(self.selection.rates))
         earlier = len(slopes)
         ranked: list[tuple[float, _Counted | Candidate, int, int]] = []
@@ -181,7 +199,7 @@ class Search:
             ]
         for prior in self.constants:
             coins = prior.coins[None, :earlier]
-            if (value := _promise(coins, prior.tossed[0] - coins.sum(axis=1), slopes)[0]) > least:
+            if (value := _promise(coins, self._misses(coins, np.array(prior.tossed)), slopes)[0]) > least:
                 ranked.append((value, prior, 0, 0))
         for _, source, window, link in sorted(ranked, key=lambda entry: -entry[0]):
             if isinstance(source, Candidate):
@@ -189,7 +207,7 @@ class Search:
             else:
                 coins, tossed = source.coins[window, link], source.tossed[:, window, link]
                 found = self._candidate(source.shape.links[link], self.setting.windows[window], coins, tossed)
-                yield replace(found, family=source.shape, rivals=len(source.shape.links))
+                yield replace(found, family=source.shape, rivals=source.allowed.size)
 
     def _candidate(self, link: Link, window: Window, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
         formula = Formula(
@@ -250,9 +268,13 @@ class Search:
 
 
 def _promise(coins: NDArray[np.floating], misses: Floats, slopes: Floats) -> Floats:
-    """For each row of coins, the gain of one Newton step from a rate of 0; negative if the rate would rather fall."""
+    """For each row of coins, the gain from fitting its rate alone; negative if the rate would rather fall below 0.
+
+    It is exact where the coins favour all the events that they reach by as much.
+    """
     scale = slopes.max(initial=1.0)
     scaled = (slopes / scale).astype(coins.dtype)
-    gradient = coins @ scaled - misses / scale
-    curvature = np.square(coins) @ (scaled * (scaled + 1 / scale)).astype(coins.dtype)
-    return np.asarray(gradient * np.abs(gradient) / (2 * np.maximum(curvature, 1e-30)))
+    pull = (coins @ scaled).astype(np.float64)
+    events = pull**2 / np.maximum(np.square(coins) @ (scaled * (scaled + 1 / scale)).astype(coins.dtype), 1e-30)
+    ratio = np.maximum(pull * scale / misses, 1e-30)
+    return np.asarray(np.where(ratio > 1, events * (np.log(ratio) - 1 + 1 / ratio), ratio - 1))

@@ -1,17 +1,18 @@
 """Which of the candidate formulas for one type of event the log supports.
 
-Probabilities are fitted to the earlier events. A formula's *gain* is the log-likelihood that is lost without it,
-once the others have made up for it as well as they can. It stays if its gain on the later, held-out events is
-positive, and if its whole gain pays for the search: the k-th formula kept of m alike must gain log(m / k),
-which bounds the share of false discoveries (Foster and Stine's penalty, after Benjamini and Hochberg).
+Formulas are proposed from the earlier events. A formula's *gain* is the log-likelihood that is lost without it, once
+the others have made up for it as well as they can. It is *confirmed* if the later, held-out events gain by it too, at
+whatever rate they show, for rates drift. Its whole gain must pay for the search: the k-th formula kept of m alike must
+gain log(m / k), which bounds the share of false discoveries (Foster and Stine's penalty, after Benjamini and Hochberg).
 One false formula among few misleads more than among many, so a margin is added that fades as more are kept.
+A *tentative* formula at first pays only for its own parameter, as in Akaike's criterion.
 """
 
 from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -24,6 +25,7 @@ from kb.clm.model import Formula
 
 _CROWD = 50
 _TOLERANCE = 0.05
+_AKAIKE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,23 +43,38 @@ class Candidate:
     family: Hashable = None
     rivals: int = 1
     fixed: bool = False
+    tentative: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """A formula that was kept, with the rate of its coins. One that must stay has an infinite gain."""
+
+    formula: Formula
+    rate: float
+    gain: float
+    tentative: bool
 
 
 @dataclass
 class Selection:
-    """The formulas kept so far. The first `earlier` of the events are fitted to, and the rest held out."""
+    """The formulas kept so far. The first `earlier` of the events are fitted to, and the rest held out.
+
+    With `periods` of 2 nothing is held out, and `earlier` counts all events.
+    """
 
     earlier: int
     budget: Budget
     kept: list[Candidate] = field(default_factory=list)
     rates: Floats = field(default_factory=lambda: np.zeros(0))
     gains: Floats = field(default_factory=lambda: np.zeros(0))
+    periods: int = 1
 
     def trials(self, later: bool = False) -> Trials:
         rows = slice(self.earlier, None) if later else slice(self.earlier)
         coins = np.array([candidate.coins[rows] for candidate in self.kept]).T
-        tossed = np.array([candidate.tossed[later] for candidate in self.kept])
-        return Trials(coins, np.maximum(tossed - coins.sum(axis=0), 0 if later else FEWEST_MISSES), rest=self.floor)
+        tossed = np.array([c.tossed[1] if later else sum(c.tossed[: self.periods]) for c in self.kept])
+        return Trials(coins, np.maximum(tossed - coins.sum(axis=0), FEWEST_MISSES), rest=self.floor)
 
     @property
     def floor(self) -> float:
@@ -74,15 +91,10 @@ class Selection:
     def weed(self, held_out: bool) -> None:
         """Drop formulas until each gains enough: on the earlier events, or with `held_out` on all and on the later."""
         while True:
-            earlier = self.trials()
-            matrix, scale = normalised(earlier.information(self.rates))
-            covariance = np.linalg.inv(matrix).astype(np.float64, copy=False)
-            self.gains, later = self._losses(earlier, covariance, scale, held_out)
-            counts = Counter(candidate.family for candidate in self.kept)
-            margin = max(0.0, math.log(_CROWD / len(self.kept)))
-            price = np.array([margin + math.log(max(c.rivals / counts[c.family], 1)) for c in self.kept])
-            self.gains = self.gains + later
-            surplus = self.gains - price
+            self.gains, _, covariance = _without_each(self.trials(), self.rates)
+            later = self._later_gains() if held_out else np.zeros(len(self.kept))
+            self.gains += later
+            surplus = self.gains - np.where([c.tentative for c in self.kept], _AKAIKE, self.prices())
             failing = (surplus < 0) | (held_out & (later <= 0))
             # Of two formulas that stand in for each other both look useless, so only the worse goes in this round.
             deviation = np.sqrt(np.diag(covariance))
@@ -93,28 +105,56 @@ class Selection:
                     dropped.append(int(number))
             if not dropped:
                 return
-            self._keep(~np.isin(np.arange(len(self.kept)), dropped))
+            self.keep(~np.isin(np.arange(len(self.kept)), dropped))
             self._refit()
 
-    def _losses(self, earlier: Trials, covariance: Floats, scale: Floats, held_out: bool) -> tuple[Floats, Floats]:
-        """What the earlier and the later events lose without each formula."""
-        others = 1 - np.eye(len(self.rates))
-        alone = self.rates[:, None] * others
-        made_up = self.rates[:, None] - covariance / np.diag(covariance) * (self.rates * scale) / scale[:, None]
-        options = [alone, np.maximum(made_up, 0) * others]
-        first, second = (self._loss(earlier, option) for option in options)
-        if not held_out:
-            return np.minimum(first, second), np.zeros(len(first))
-        return np.minimum(first, second), self._loss(self.trials(later=True), np.where(first < second, *options))
+    def findings(self) -> list[Finding]:
+        return [
+            Finding(candidate.formula, rate, math.inf if candidate.fixed else gain, candidate.tentative)
+            for candidate, rate, gain in zip(self.kept, self.rates, self.gains, strict=True)
+        ]
 
-    def _loss(self, trials: Trials, options: Floats) -> Floats:
-        values = log_chance(trials.coins @ options + self.floor).sum(axis=0) - trials.misses @ options
-        return np.asarray(trials.log_likelihood(self.rates) - values)
+    def prices(self) -> Floats:
+        """What each formula must gain to stand on its own evidence."""
+        firm = [candidate for candidate in self.kept if not candidate.tentative]
+        counts = Counter(candidate.family for candidate in firm)
+        margin = max(0.0, math.log(_CROWD / len(firm)))
+        return np.array([margin + math.log(max(c.rivals / (counts[c.family] + c.tentative), 1)) for c in self.kept])
+
+    def forecast_gains(self) -> Floats:
+        """What the later events gain by each formula at the rate that the earlier ones gave it."""
+        return _losses(self.trials(later=True), self.rates, _without_each(self.trials(), self.rates)[1])
+
+    def _later_gains(self) -> Floats:
+        later = self.trials(later=True)
+        rates = likeliest_rates(later, self.budget, self.rates, _TOLERANCE)
+        gains, seen = np.zeros(len(rates)), rates > 0
+        if seen.any():
+            gains[seen] = _without_each(Trials(later.coins[:, seen], later.misses[seen], rest=self.floor), rates[seen])[
+                0
+            ]
+        return gains
 
     def _refit(self) -> None:
         self.rates = likeliest_rates(self.trials(), self.budget, self.rates, _TOLERANCE)
-        self._keep((self.rates > 0) | [candidate.fixed for candidate in self.kept])
+        self.keep((self.rates > 0) | [candidate.fixed for candidate in self.kept])
 
-    def _keep(self, which: np.typing.NDArray[np.bool_]) -> None:
+    def keep(self, which: Sequence[bool] | np.typing.NDArray[np.bool_]) -> None:
         self.kept = [candidate for candidate, keep in zip(self.kept, which, strict=True) if keep]
         self.rates = self.rates[which]
+
+
+def _without_each(trials: Trials, rates: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each formula's gain, in columns the others' rates without it, and the covariance of the scaled rates."""
+    matrix, scale = normalised(trials.information(rates))
+    covariance = np.linalg.inv(matrix).astype(np.float64, copy=False)
+    others = 1 - np.eye(len(rates))
+    made_up = rates[:, None] - covariance / np.diag(covariance) * (rates * scale) / scale[:, None]
+    options = [rates[:, None] * others, np.maximum(made_up, 0) * others]
+    first, second = (_losses(trials, rates, option) for option in options)
+    return np.minimum(first, second), np.where(first < second, *options), covariance
+
+
+def _losses(trials: Trials, rates: Floats, options: Floats) -> Floats:
+    values = log_chance(trials.rate(options)).sum(axis=0) - trials.misses @ options
+    return np.asarray(trials.log_likelihood(rates) - values)

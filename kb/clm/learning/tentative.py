@@ -1,0 +1,77 @@
+"""Formulas that the later facts can neither confirm nor refute one by one.
+
+A rare type of event has only a handful of held-out events, so nearly every formula for it fails for want of evidence.
+Yet the formulas of one shape and window, over all types of event, may clearly improve the held-out likelihood together.
+Then that *kind* is trusted, and its members are chosen from all events. On a log that a few formulas explain, no kind
+passes. A formula also stands alone if it is significant on all events, and shows on several occasions.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from kb.clm.learning.joins import Ints
+from kb.clm.learning.likelihood import VERY_STRONG
+from kb.clm.learning.links import Link
+from kb.clm.learning.search import Search
+from kb.clm.learning.selection import Candidate, Finding
+
+_PARTS = 32
+_FEWEST_OCCASIONS = 3
+# Standing alone has no held-out check, so the evidence must be this much stronger.
+_MARGIN = 2.0
+
+
+@dataclass
+class Tentative:
+    """`evidence` is the held-out gain of each kind. A proposal that stands alone has the kind None."""
+
+    evidence: defaultdict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
+    proposed: list[tuple[Hashable, Finding]] = field(default_factory=list)
+
+    def extend(self, search: Search) -> None:
+        """Go on from a finished search, whose formulas all stay."""
+        search.selection.kept = [replace(candidate, fixed=True) for candidate in search.selection.kept]
+        confirmed = {candidate.link for candidate in search.selection.kept}
+        refuted: set[Link] = set()
+
+        def kind(candidate: Candidate) -> Hashable:
+            # A further window for a confirmed link is nearly always of use, and says nothing for new links.
+            return candidate.family, candidate.window, candidate.link in confirmed
+
+        def eligible(candidate: Candidate) -> bool:
+            return search.is_tied(candidate.link) and candidate.link not in refuted
+
+        search.grow(tentative=eligible)
+        selection = search.selection
+        weak = selection.gains <= selection.prices()
+        for candidate, gain, is_weak in zip(selection.kept, selection.forecast_gains(), weak, strict=True):
+            # One strong formula must not vouch for the weak ones of its kind.
+            if candidate.tentative and is_weak:
+                self.evidence[kind(candidate)] += max(gain, -VERY_STRONG)
+            if gain < -VERY_STRONG and candidate.link not in confirmed:
+                refuted.add(candidate.link)
+        selection.keep([candidate.link not in refuted for candidate in selection.kept])
+        search.hold_nothing_out()
+        search.grow(tentative=eligible)
+        selection = search.selection
+        alone = (selection.gains > selection.prices() + _MARGIN) & (_occasions(search) >= _FEWEST_OCCASIONS)
+        for candidate, finding, stands_alone in zip(selection.kept, selection.findings(), alone, strict=True):
+            if candidate.tentative:
+                self.proposed.append((None if stands_alone else kind(candidate), finding))
+
+    def borne_out(self) -> Iterator[Finding]:
+        return (finding for kind, finding in self.proposed if kind is None or self.evidence[kind] > VERY_STRONG)
+
+
+def _occasions(search: Search) -> Ints:
+    """In how many equal parts of the log each formula explains an event. One storm can make any link look strong."""
+    trials, rates = search.selection.trials(), search.selection.rates
+    earlier, later = search.setting.periods
+    starts = np.searchsorted(search.events[:, 0], np.linspace(earlier[0][0], later[-1][1] + 1, _PARTS + 1))
+    explained = np.cumsum(np.vstack([0 * rates, trials.coins * rates / trials.rate(rates)[:, None]]), axis=0)
+    return np.asarray(np.count_nonzero(np.diff(explained[starts], axis=0) > 0.5, axis=0))
