@@ -19,6 +19,7 @@ from kb.budget import Budget
 from kb.clm.facts import Span, length, overlap
 from kb.clm.learning.activity import breadth
 from kb.clm.learning.echoes import without_echoes
+from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable, require_events
 from kb.clm.learning.joins import Floats, codes
@@ -84,7 +85,7 @@ def discover(
     reach, usable = _reach(options.longest_lag or _usual_gap(types, log), predicates, log)
     ladder = [(1, last) for last in (_LADDER**n for n in range(10)) if last < reach]
     windows = [*([SAME_TICK] if same_tick else []), *ladder, (1, reach)]
-    setting = Setting(log, _periods(usable, predicates, options.held_out, log), windows, budget)
+    setting = Setting(with_converses(log), _periods(usable, predicates, options.held_out, log), windows, budget)
 
     found = _Discovery(types, options, setting).run()
     best = set(sorted(found, key=lambda finding: -finding.gain)[: options.most_formulas])
@@ -209,9 +210,14 @@ class _Discovery:
             found += [prior[1], *(finding for candidate, finding in others if candidate.link or not candidate.fixed)]
             if self.options.tentative:
                 tentative.extend(search)
-        stated = {canonical(formula) for formula in self.setting.log.model.formulas}
-        new = [finding for finding in (*found, *tentative.borne_out()) if canonical(finding.formula) not in stated]
-        return without_echoes(new, self.fitting)
+        seen = {canonical(formula) for formula in self.setting.log.model.formulas}
+        new = []
+        for finding in without_echoes([*found, *tentative.borne_out()], self.fitting):
+            for formula in each_way(finding.formula):
+                if canonical(formula) not in seen:
+                    seen.add(canonical(formula))
+                    new.append(replace(finding, formula=formula))
+        return new
 
     def _sides(self, text: str) -> tuple[frozenset[EventType], frozenset[EventType]]:
         cause, arrow, effect = text.partition("->")

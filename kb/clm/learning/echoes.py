@@ -2,7 +2,7 @@
 
 Where A causes B, whatever makes A come in bursts also lets B foretell the next A a little. Such an *echo* passes any
 test of likelihood, and would make effects the root causes of their own causes. Real feedback differs in being about as
-strong as the link that it answers, or in having a sizeable chance in each tick.
+strong as the link that it answers, or in having a sizeable chance within a short window.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from kb.clm.learning.selection import Finding
 from kb.clm.model import Condition
 
 _WEAKER = 5
-_FAINT = 0.005
+_FAINT_IN_A_TICK = 0.005
+_FAINT_IN_ALL = 0.05
 
 
 def without_echoes(findings: Sequence[Finding], fitting: Callable[[Condition], Sequence[EventType]]) -> list[Finding]:
@@ -34,6 +35,6 @@ def without_echoes(findings: Sequence[Finding], fitting: Callable[[Condition], S
         finding
         for finding in findings
         if finding.gain == math.inf
-        or finding.rate >= _FAINT
+        or (finding.rate >= _FAINT_IN_A_TICK and finding.rate * finding.formula.width >= _FAINT_IN_ALL)
         or not any(_WEAKER * max(strength[a, b], 0) < strength[b, a] for a, b in pairs(finding))
     ]

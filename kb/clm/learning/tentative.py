@@ -14,14 +14,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kb.clm.learning.joins import Ints
+from kb.clm.learning.joins import Floats
 from kb.clm.learning.likelihood import VERY_STRONG
 from kb.clm.learning.links import Link
 from kb.clm.learning.search import Search
 from kb.clm.learning.selection import Candidate, Finding
 
+# One storm can make any link look strong, so a formula must recur in several parts of the log.
 _PARTS = 32
 _FEWEST_OCCASIONS = 3
+# Only for a rare type of event is a link that was seen once or twice more than a coincidence.
+_LEAST_SHARE = 0.01
 # Standing alone has no held-out check, so the evidence must be this much stronger.
 _MARGIN = 2.0
 
@@ -59,19 +62,22 @@ class Tentative:
         search.hold_nothing_out()
         search.grow(tentative=eligible)
         selection = search.selection
-        alone = (selection.gains > selection.prices() + _MARGIN) & (_occasions(search) >= _FEWEST_OCCASIONS)
-        for candidate, finding, stands_alone in zip(selection.kept, selection.findings(), alone, strict=True):
-            if candidate.tentative:
-                self.proposed.append((None if stands_alone else kind(candidate), finding))
+        explained = _explained(search)
+        recurs = np.count_nonzero(explained > 0.5, axis=0) >= _FEWEST_OCCASIONS
+        matters = explained.sum(axis=0) >= _LEAST_SHARE * len(search.events)
+        alone = recurs & (selection.gains > selection.prices() + _MARGIN)
+        for at, (candidate, finding) in enumerate(zip(selection.kept, selection.findings(), strict=True)):
+            if candidate.tentative and (recurs[at] or matters[at]):
+                self.proposed.append((None if alone[at] else kind(candidate), finding))
 
     def borne_out(self) -> Iterator[Finding]:
         return (finding for kind, finding in self.proposed if kind is None or self.evidence[kind] > VERY_STRONG)
 
 
-def _occasions(search: Search) -> Ints:
-    """In how many equal parts of the log each formula explains an event. One storm can make any link look strong."""
+def _explained(search: Search) -> Floats:
+    """How many events each formula explains in each equal part of the log."""
     trials, rates = search.selection.trials(), search.selection.rates
     earlier, later = search.setting.periods
     starts = np.searchsorted(search.events[:, 0], np.linspace(earlier[0][0], later[-1][1] + 1, _PARTS + 1))
     explained = np.cumsum(np.vstack([0 * rates, trials.coins * rates / trials.rate(rates)[:, None]]), axis=0)
-    return np.asarray(np.count_nonzero(np.diff(explained[starts], axis=0) > 0.5, axis=0))
+    return np.diff(explained[starts], axis=0)
