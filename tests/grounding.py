@@ -9,7 +9,29 @@ from kb.clm.model import Event, Variable
 from kb.clm.probability import Inquiry
 from kb.clm.rules import Rules
 from kb.clm.setting import Window
+from kb.loaders import clm
 from kb.logic.syntax import parse_question
+
+
+def random_clm(chance, quiet=False):
+    def atom(name, time):
+        return f"{name}({time})" if name == "G" else f"""{name}({chance.choice(["X", "X", "X", "Y", '"a"'])}, {time})"""
+
+    lines = ["start 0", "H(Thing, Time)", "G(Time)", "logged L(Thing, Time)", "Near(Thing, Thing)", "Known(Thing)"]
+    priors = [0.001, 0.01, 0.03] if quiet else [0, 0.01, 0.1, 0.3, 0.6]
+    lines += [f"{chance.choice(priors)}: {prior}" for prior in ("H(X, T)", "G(T)", "L(X, T)")]
+    for _ in range(chance.randint(2, 4)):
+        negated = "" if quiet else "not "
+        causes = [negated * (chance.random() < 0.2) + atom(chance.choice("HHGL"), "T")]
+        if chance.random() < 0.25:
+            causes.append(negated * (chance.random() < 0.3) + atom(chance.choice("HGL"), chance.choice(["T", "T-1"])))
+        if chance.random() < 0.3:
+            causes += chance.choice([["Near(X, Y)"], ["not Near(X, Y)"], ["Known(X)", "Known(Y)", "X != Y"]])
+        effect = negated * (chance.random() < 0.25) + atom(
+            chance.choice("HHGLL"), chance.choice(["T+1", "T+1", "T+1..2"])
+        )
+        lines.append(f"{round(chance.uniform(0.1, 0.75 if quiet else 0.95), 2)}: {' and '.join(causes)} -> {effect}")
+    return clm.from_text("\n".join(lines))
 
 
 def inquiry(model, question, facts=None, **window):

@@ -10,5 +10,5 @@ CALL (event) {
   MATCH (event)-[link:ROOTED_IN]->()
   DELETE link
 }
-REMOVE event.impact, event.unexplained, event:Root
+REMOVE event.impact, event.unexplained, event.unlisted, event:Root
 RETURN count(*) AS deleted

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from kb.api import formats
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.clock import Clock
+from kb.clm.counting.log import Coverage
 from kb.clm.learning import discovery
 from kb.clm.learning.fitting import fit
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
-from kb.clm.learning.log import Coverage
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.errors import InputError, Place
 from kb.files import File

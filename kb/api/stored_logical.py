@@ -17,7 +17,6 @@ from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.model import CausalLogicModel
 from kb.clm.plausibility import contradictions
 from kb.clm.rules import Rules
-from kb.clm.trace import trace
 from kb.errors import InputError, KbWarning, Place
 from kb.files import File
 from kb.logic.model import CausalModel
@@ -99,6 +98,8 @@ class StoredLogical(Logical):
         return backtest(model, stored.frame(), stored.coverage, tick, Budget.start(timeout, memory))
 
     def trace(self, *, top: int | None = None, **options: Unpack[Options]) -> Traced:
+        from kb.clm.trace import trace
+
         options.setdefault("timeout", LONG_SECONDS)
         with leased(self._home.database, self.name) as lease:
             inquiry = self._inquiry("", options, top)
@@ -107,9 +108,9 @@ class StoredLogical(Logical):
             model, table = inquiry.rules.model, self._facts(inquiry.window.until).table()
             inquiry = replace(inquiry, facts=table)
             found = trace(inquiry)
-            ranked = sorted(range(len(found.events)), key=found.impact.__getitem__, reverse=True)[: top or ROOTS]
+            ranked = (-found.impact).argsort(kind="stable")[: top or ROOTS].tolist()
             roots = tuple(
-                Root(model.spell(found.events[at]), found.impact[at], found.events[at] in found.hypothesised)
+                Root(model.spell(found.events[at]), float(found.impact[at]), found.events[at] in found.hypothesised)
                 for at in ranked
             )
             answer = Traced(
@@ -118,7 +119,8 @@ class StoredLogical(Logical):
                 hypothesised=len(found.hypothesised),
                 roots=roots,
                 optimal=found.optimal,
-                share_error=found.error,
+                share_error=found.roots.error,
+                most_causes=found.most_causes,
             )
             identifier = answers.identifier(self.name, "trace")
             traces.write(lease, self._home.record, identifier, model, found, self._home.properties(answer))

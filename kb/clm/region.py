@@ -199,5 +199,8 @@ def in_order(links: Mapping[Event, Sequence[Link]], spell: Callable[[Event], str
     try:
         return ancestry(sorted(links, key=lambda event: event.tick), same_tick)
     except Cycle as cycle:
-        named = Cycle([spell(event) for event in cycle.path])  # type: ignore[arg-type]
-        raise InputError(f"formulas with T+0 make these events cause each other: {named}") from None
+        raise same_tick_cycle([spell(event) for event in cycle.path]) from None
+
+
+def same_tick_cycle(path: list[str]) -> InputError:
+    return InputError(f"formulas with T+0 make these events cause each other: {Cycle(path)}")

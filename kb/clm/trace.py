@@ -7,143 +7,138 @@ its own unit ends.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
+from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from kb.budget import Budget
+from kb.clm.counting.joins import Floats, Ints, totals
+from kb.clm.counting.log import Log
 from kb.clm.explanation import search_all
-from kb.clm.facts import EventIndex
-from kb.clm.grounder import Reading
+from kb.clm.facts import Pattern
 from kb.clm.model import Event
 from kb.clm.probability import Inquiry, suggesting_since
-from kb.clm.region import in_order
-from kb.clm.rules import Link, Rule
-from kb.inference.part import TooLarge
+from kb.clm.region import same_tick_cycle
+from kb.clm.roots import Roots, roots_of
+from kb.clm.setting import Setting
+from kb.clm.shares import Edges, Shares, shares_of
+from kb.logic.order import Cycle, ancestry
 
-SMALLEST_ROOT = 0.05
-MOST_ROOTS = 3
-
-_BATCH = 20_000
-_BYTES_PER_CAUSE = 150
-# Where a unit ends is carried forward for this many of its largest ends, and the error of that is reported.
-_CARRIED = 128
-
-Cause = tuple[int, Rule, float]
+# A trace follows this many edges to the roots, or this many for each event if that is more.
+_MOST_EDGES = 2_000_000
+_EDGES_AN_EVENT = 8
+# If those are not all, it stores only a few for each event.
+_LISTED_OF_MANY = 10
 
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """Lists by position in `events`, which has causes first. A share in `roots` may be short by up to `error`."""
+    """Numbers stand for positions in `events`, which has causes first.
+
+    If `most_causes` is set, `edges` has only so many for each event, and `unlisted` is the share of the others.
+    """
 
     events: list[Event]
     hypothesised: set[Event]
-    causes: list[list[Cause]]
-    unexplained: list[float]
-    impact: list[float]
-    roots: list[list[tuple[int, float]]]
-    error: float
+    edges: Edges
+    unexplained: Floats
+    unlisted: Floats
+    impact: Floats
+    roots: Roots
+    most_causes: int | None
     optimal: bool
 
 
 def trace(inquiry: Inquiry) -> Trace:
+    budget = inquiry.budget
     with suggesting_since(inquiry):
-        search = search_all(inquiry, 1)
         hypothesised: set[Event] = set()
         optimal = True
-        if inquiry.rules.has_hidden and search.seeds:
+        if inquiry.rules.has_hidden and (search := search_all(inquiry, 1)).seeds:
             found = search.run()
             hypothesised, optimal = {event for event, _ in found.ranked[0][0].true}, found.optimal
-        true = sorted(
-            [*(event for event, value in search.stated.items() if value), *hypothesised], key=lambda e: e.tick
-        )
-        reading = Reading("active", EventIndex(hypothesised))
-        position: dict[Event, int] = {}
-        causes: list[list[Cause]] = []
-        unexplained: list[float] = []
-        for batch in _batches(true):
-            links = search.worlds.grounder.into(batch, reading)
-            for event in in_order(links, inquiry.rules.model.spell) if inquiry.rules.has_instant else batch:
-                active = [link for link in links[event] if link.rule.produces and not _is_blocked(link, hypothesised)]
-                passed, kept = _shares(active, position)
-                causes.append(passed)
-                unexplained.append(kept)
-                position[event] = len(position)
-            if sum(map(len, causes)) * _BYTES_PER_CAUSE > inquiry.budget.memory:
-                raise TooLarge
-    arriving = [1.0] * len(causes)
-    for at in reversed(range(len(causes))):
-        for cause, _, share in causes[at]:
-            arriving[cause] += arriving[at] * share
-    impact = [mass * kept for mass, kept in zip(arriving, unexplained, strict=True)]
-    roots, error = _roots(causes, unexplained, inquiry.budget)
-    return Trace(list(position), hypothesised, causes, unexplained, impact, roots, error, optimal)
+        events, shares = _shared(inquiry.setting(), hypothesised, budget)
+        if inquiry.rules.has_instant:
+            order = _causes_first(events, shares, inquiry)
+            events, shares = [events[at] for at in order], shares.renumbered(np.array(order, np.int64))
+        most = _most_causes(shares)
+        edges, unlisted = _listed(shares, most, budget)
+        roots = roots_of(edges, shares.unexplained, unlisted, budget)
+        if most is not None:
+            most = min(most, _LISTED_OF_MANY)
+            edges, unlisted = _listed(shares, most, budget)
+        impact = _arriving(shares, budget) * shares.unexplained
+    return Trace(events, hypothesised, edges, shares.unexplained, unlisted, impact, roots, most, optimal)
 
 
-def _batches(events: list[Event]) -> Iterator[list[Event]]:
-    """Runs of events that never split a tick, within which causes must be put first."""
-    first = 0
-    while first < len(events):
-        stop = min(first + _BATCH, len(events))
-        while stop < len(events) and events[stop].tick == events[stop - 1].tick:
-            stop += 1
-        yield events[first:stop]
-        first = stop
+def _shared(setting: Setting, hypothesised: set[Event], budget: Budget) -> tuple[list[Event], Shares]:
+    """The true events in order of time, and their shares. Facts from before the window act only as causes."""
+    model, last = setting.model, setting.last_observed
+    patterns = [
+        Pattern(name, (None,) * len(one.types), *((0, 0) if one.kind == "static" else (setting.start, last)))
+        for name, one in model.predicates.items()
+    ]
+    true = {
+        p.predicate: [e for e, holds in facts if holds]
+        for p, facts in zip(patterns, setting.match(patterns), strict=True)
+    }
+    for event in sorted(hypothesised):
+        true[event.predicate].append(event)
+    timed = [name for name in true if model.predicates[name].kind != "static"]
+    events = [event for name in timed for event in true[name]]
+    ticks = np.fromiter(map(attrgetter("tick"), events), np.int64, len(events))
+    order = np.argsort(ticks, kind="stable")[np.count_nonzero(ticks < setting.since) :]
+    places = np.full(len(events), -1)
+    places[order] = np.arange(len(order))
+    numbers = dict(zip(timed, np.split(places, np.cumsum([len(true[name]) for name in timed])), strict=False))
+    log = Log.of_events(model, true, setting.domain, setting.start)
+    return [events[at] for at in order.tolist()], shares_of(log, numbers, budget)
 
 
-def _is_blocked(link: Link, hypothesised: set[Event]) -> bool:
-    return bool(hypothesised) and any(cause in hypothesised for cause, positive in link.timed if not positive)
+def _causes_first(events: Sequence[Event], shares: Shares, inquiry: Inquiry) -> list[int]:
+    ticks: Ints = np.fromiter(map(attrgetter("tick"), events), np.int64, len(events))
+    instant = [rule.number for rule in inquiry.rules.all if any(cause.lag == 0 for cause in rule.causes)]
+    causes: defaultdict[int, list[int]] = defaultdict(list)
+    for piece in shares.of_runs(np.flatnonzero(np.isin(shares.runs.formula, instant))).pieces(inquiry.budget):
+        at_once = piece.only(ticks[piece.cause] == ticks[piece.effect]).merged()
+        for effect, cause in zip(at_once.effect.tolist(), at_once.cause.tolist(), strict=True):
+            causes[effect].append(cause)
+    try:
+        return ancestry(range(len(events)), lambda at: causes.get(at, ()))
+    except Cycle as cycle:
+        raise same_tick_cycle([inquiry.rules.model.spell(events[at]) for at in cycle.path]) from None
 
 
-def _sources(link: Link, position: dict[Event, int]) -> list[int]:
-    return [position[link.causes[at]] for at, positive in link.rule.timed if positive and link.causes[at] in position]
+def _most_causes(shares: Shares) -> int | None:
+    """How many causes of each event can be followed, if not all."""
+    size = len(shares.unexplained)
+    counts = np.sort(totals(shares.runs.effect, shares.lengths.astype(np.float64), size))
+    room = max(_MOST_EDGES, _EDGES_AN_EVENT * size)
+    if counts.sum() <= room:
+        return None
+    # The events with fewest causes keep them all, and the others share what room is left.
+    return int(np.max((room - np.cumsum(counts) + counts) / np.arange(size, 0, -1)))
 
 
-def _shares(active: list[Link], position: dict[Event, int]) -> tuple[list[Cause], float]:
-    """The shares passed on, and the one that stays: the priors', and that of any formula with no event to take it."""
-    total = sum([link.rule.coin for link in active])
-    shares: dict[tuple[int, Rule], float] = {}
-    kept = 0.0
-    for link in active:
-        sources = _sources(link, position) if link.rule.coin else []
-        if not sources:
-            kept += link.rule.coin
-        for source in sources:
-            shares[source, link.rule] = shares.get((source, link.rule), 0.0) + link.rule.coin / total / len(sources)
-    return [(source, rule, share) for (source, rule), share in shares.items()], kept / total if total else 1.0
+def _listed(shares: Shares, most: int | None, budget: Budget) -> tuple[Edges, Floats]:
+    """The edges from so many causes of each event, and the share that they leave out."""
+    if most is None:
+        return shares.edges(budget), np.zeros(len(shares.unexplained))
+    edges = shares.largest(most).edges(budget)
+    unlisted = 1 - shares.unexplained - totals(edges.effect, edges.share, len(shares.unexplained))
+    return edges, np.where(unlisted > 1e-9, unlisted, 0.0)
 
 
-def _roots(
-    causes: list[list[Cause]], unexplained: list[float], budget: Budget
-) -> tuple[list[list[tuple[int, float]]], float]:
-    last_use = {cause: at for at, some in enumerate(causes) for cause, _, _ in some}
-    carried: dict[int, tuple[NDArray[np.int64], NDArray[np.float64]]] = {}
-    errors = [0.0] * len(causes)
-    roots = []
-    for at, some in enumerate(causes):
-        if not some:
-            roots.append([(at, 1.0)])
-            if at in last_use:
-                carried[at] = np.array([at]), np.ones(1)
-            continue
-        ends = np.concatenate([*(carried[cause][0] for cause, _, _ in some), [at]])
-        masses = np.concatenate([*(carried[cause][1] * share for cause, _, share in some), [unexplained[at]]])
-        if len(some) > 1:
-            ends, slots = np.unique(ends, return_inverse=True)
-            masses = np.bincount(slots, masses)
-        largest = np.argsort(-masses, kind="stable")
-        errors[at] = sum([errors[cause] * share for cause, _, share in some])
-        errors[at] += float(masses[largest[_CARRIED]]) if len(largest) > _CARRIED else 0.0
-        ends, masses = ends[largest[:_CARRIED]], masses[largest[:_CARRIED]]
-        best = list(zip(ends[:MOST_ROOTS].tolist(), masses[:MOST_ROOTS].tolist(), strict=True))
-        roots.append([best[0], *(root for root in best[1:] if root[1] >= SMALLEST_ROOT)])
-        if at in last_use:
-            carried[at] = ends, masses
-        for cause, _, _ in some:
-            if last_use[cause] == at:
-                carried.pop(cause, None)
-        if not at & 1023:
-            budget.check()
-    return roots, max(errors, default=0.0)
+def _arriving(shares: Shares, budget: Budget) -> Floats:
+    """For each event, its own unit and all that its effects pass to it."""
+    arriving = np.ones(len(shares.unexplained))
+    for piece in shares.pieces(budget, backwards=True):
+        starts = np.flatnonzero(np.diff(piece.effect, prepend=-1, append=-1))
+        spans = zip(piece.effect[starts[:-1]].tolist(), pairwise(starts.tolist()), strict=True)
+        for effect, (first, stop) in reversed(list(spans)):
+            np.add.at(arriving, piece.cause[first:stop], arriving[effect] * piece.share[first:stop])
+    return arriving

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Hashable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -11,7 +11,7 @@ Node = TypeVar("Node", bound=Hashable)
 class Cycle(Exception):
     """`path` leads from a node, through each one's effect, back to that node."""
 
-    def __init__(self, path: list[Hashable]) -> None:
+    def __init__(self, path: list[Any]) -> None:
         self.path = path
 
     def __str__(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 from kb.clm.model import CausalLogicModel
@@ -36,12 +37,11 @@ def write(
     remove(lease, answer)
     where = {"model": record.name, "id": answer}
     lease.writing(lambda transaction: answers.begin(transaction, record, answer, {**properties, "complete": False}))
-    is_root = {root for roots in trace.roots for root, _ in roots}
+    is_root = set(trace.roots.root.tolist())
     elements: dict[int, str] = {}
 
     def write_events(some: list[int], transaction: Transaction) -> list[str]:
         predicates, args, ticks = zip(*(trace.events[at] for at in some), strict=True)
-        columns = {"impact": [trace.impact[at] for at in some], "unexplained": [trace.unexplained[at] for at in some]}
         [row] = transaction.run(
             "trace/write_events",
             model=record.name,
@@ -49,16 +49,17 @@ def write(
             args=args,
             ticks=ticks,
             is_root=[at in is_root for at in some],
-            **columns,
+            **_numbers(trace, some),
         )
         return list(row["elements"])
 
     def write_steps(some: list[int], transaction: Transaction) -> list[str]:
         graph = Graph()
-        for at in some:
+        numbers = _numbers(trace, some)
+        for row, at in enumerate(some):
             event = trace.events[at]
             labels = ("Step", "Hypothesised", *["Root"][: at in is_root])
-            shares = {"impact": trace.impact[at], "unexplained": trace.unexplained[at]}
+            shares = {name: column[row] for name, column in numbers.items() if column[row] is not None}
             place = {"predicate": event.predicate, "args": list(event.args), "tick": event.tick, "world": 0}
             graph.add(*labels, text=model.spell(event), holds=True, number=at, **place, **shares)
         return graphs.write(transaction, record.name, answer, graph)
@@ -75,27 +76,35 @@ def write(
     lease.writing(lambda transaction: transaction.run("answers/update", properties={"complete": True}, **where))
 
 
+def _numbers(trace: Trace, some: list[int]) -> dict[str, list[float | None]]:
+    return {
+        "impact": trace.impact[some].tolist(),
+        "unexplained": trace.unexplained[some].tolist(),
+        "unlisted": [share or None for share in trace.unlisted[some].tolist()],
+    }
+
+
 def _write_links(parameters: dict[str, Any], transaction: Transaction) -> None:
     transaction.run("trace/write_links", **parameters)
 
 
 def _link_batches(trace: Trace, elements: Mapping[int, str]) -> Iterator[dict[str, Any]]:
     """The parameters of `write_links`, a column at a time."""
-    at = 0
-    while at < len(trace.events):
-        local: dict[int, int] = {}
-        causes: list[tuple[int, int, int, float]] = []
-        roots: list[tuple[int, int, float]] = []
-        while at < len(trace.events) and len(causes) + len(roots) < _LINKS:
-            here = local.setdefault(at, len(local))
-            causes += [
-                (local.setdefault(cause, len(local)), here, rule.number, share)
-                for cause, rule, share in trace.causes[at]
-            ]
-            roots += [(here, local.setdefault(root, len(local)), share) for root, share in trace.roots[at]]
-            at += 1
-        batch: dict[str, Any] = {
-            name: [row[n] for row in causes] for n, name in enumerate(("causes", "effects", "rules", "shares"))
+    import numpy as np
+
+    edges, roots, everyone = trace.edges, trace.roots, np.arange(len(trace.events) + 1)
+    edge_at, root_at = np.searchsorted(edges.effect, everyone), np.searchsorted(roots.event, everyone)
+    cuts = np.unique(np.searchsorted(edge_at + root_at, np.arange(0, edge_at[-1] + root_at[-1], _LINKS)))
+    for first, stop in pairwise([*cuts, len(trace.events)]):
+        some, rooted = slice(edge_at[first], edge_at[stop]), slice(root_at[first], root_at[stop])
+        ends = {
+            "causes": edges.cause[some],
+            "effects": edges.effect[some],
+            "rooted": roots.event[rooted],
+            "roots": roots.root[rooted],
         }
-        batch |= {name: [row[n] for row in roots] for n, name in enumerate(("rooted", "roots", "root_shares"))}
-        yield batch | {"elements": [elements[node] for node in local]}
+        nodes = np.unique(np.concatenate(list(ends.values())))
+        columns = {name: np.searchsorted(nodes, end) for name, end in ends.items()}
+        others = {"rules": edges.formula[some], "shares": edges.share[some], "root_shares": roots.share[rooted]}
+        batch = {name: column.tolist() for name, column in (columns | others).items()}
+        yield batch | {"elements": [elements[node] for node in nodes.tolist()]}

@@ -221,7 +221,10 @@ class Root:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Traced(Answer):
-    """`events` counts the hypothesised ones too. A stored `ROOTED_IN` share may be short by up to `share_error`."""
+    """`events` counts the hypothesised ones too. A stored `ROOTED_IN` share may be short by up to `share_error`.
+
+    If the causes are too many to store, `most_causes` says how many of each event's largest were.
+    """
 
     command = "trace"
 
@@ -230,6 +233,7 @@ class Traced(Answer):
     roots: tuple[Root, ...]
     optimal: bool
     share_error: float
+    most_causes: int | None
     scope: Mapping[str, Any]
 
     def lines(self) -> list[str]:
@@ -247,6 +251,10 @@ class Traced(Answer):
         )
         if not self.optimal:
             lines.append("The hypothesised events are the best found, and not proven the likeliest.")
+        if self.most_causes:
+            lines.append(
+                f"The causes are too many to store, so each event has edges from its {self.most_causes:,} largest."
+            )
         if self.share_error > 1e-9:
             lines.append(
                 f"Impacts are exact. A stored ROOTED_IN share may be too small by up to {self.share_error:.2g}."
@@ -257,7 +265,8 @@ class Traced(Answer):
         return [{"event": root.event, "impact": root.impact, "hypothesised": root.hypothesised} for root in self.roots]
 
     def _totals(self) -> dict[str, Any]:
-        return {"events": self.events, "hypothesised": self.hypothesised, "share_error": self.share_error}
+        limits = {"share_error": self.share_error, "most_causes": self.most_causes}
+        return {"events": self.events, "hypothesised": self.hypothesised, **limits}
 
     def fields(self) -> dict[str, Any]:
         return {**self._totals(), "optimal": self.optimal, "roots": self.rows(), **self.scope}

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from grounding import all_histories, ground_formulas, inquiry
+from grounding import all_histories, ground_formulas, inquiry, random_clm
 from pytest import approx
 
 from kb.clm import entries
@@ -20,27 +20,6 @@ from kb.loaders import clm
 from kb.logic.syntax import parse_question
 
 CONSTANTS = ("a", "b")
-
-
-def random_clm(chance, quiet=False):
-    def atom(name, time):
-        return f"{name}({time})" if name == "G" else f"""{name}({chance.choice(["X", "X", "X", "Y", '"a"'])}, {time})"""
-
-    lines = ["start 0", "H(Thing, Time)", "G(Time)", "logged L(Thing, Time)", "Near(Thing, Thing)", "Known(Thing)"]
-    priors = [0.001, 0.01, 0.03] if quiet else [0, 0.01, 0.1, 0.3, 0.6]
-    lines += [f"{chance.choice(priors)}: {prior}" for prior in ("H(X, T)", "G(T)", "L(X, T)")]
-    for _ in range(chance.randint(2, 4)):
-        negated = "" if quiet else "not "
-        causes = [negated * (chance.random() < 0.2) + atom(chance.choice("HHGL"), "T")]
-        if chance.random() < 0.25:
-            causes.append(negated * (chance.random() < 0.3) + atom(chance.choice("HGL"), chance.choice(["T", "T-1"])))
-        if chance.random() < 0.3:
-            causes += chance.choice([["Near(X, Y)"], ["not Near(X, Y)"], ["Known(X)", "Known(Y)", "X != Y"]])
-        effect = negated * (chance.random() < 0.25) + atom(
-            chance.choice("HHGLL"), chance.choice(["T+1", "T+1", "T+1..2"])
-        )
-        lines.append(f"{round(chance.uniform(0.1, 0.75 if quiet else 0.95), 2)}: {' and '.join(causes)} -> {effect}")
-    return clm.from_text("\n".join(lines))
 
 
 def cases(seed, count, worlds=True, quiet=False):
@@ -190,17 +169,6 @@ def test_impossible_observations_are_named():
         with pytest.raises(ImpossibleEvidence) as refusal:
             verb(inquiry(model, "A(7) given B(2), not A(1), A(4)"))
         assert set(refusal.value.conflict) == {"B(2)", "not A(1)"}
-
-
-def test_trace_shares_each_event_among_its_causes():
-    model = clm.from_text(
-        "logged A(Time)\nlogged B(Time)\nlogged C(Time)\n0.1: A(T)\n0.1: B(T)\n0.1: C(T)\n"
-        "0.4: A(T) -> B(T+1)\n0.9: A(T-1) and B(T) -> C(T+1)"
-    )
-    events = [Event("A", (), 0), Event("B", (), 1), Event("C", (), 2)]
-    found = trace(inquiry(model, "", FactTable(model, [(e, True) for e in events], {p: [(0, 2)] for p in "ABC"})))
-    assert found.impact == approx([1 + 0.8 + 0.45 + 0.45 * 0.8, 0.2 + 0.45 * 0.2, 0.1])
-    assert found.roots[2] == [(0, approx(0.81)), (2, approx(0.1)), (1, approx(0.09))]
 
 
 def test_impacts_add_up_to_the_number_of_events():

@@ -16,12 +16,12 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
+from kb.clm.counting.activity import Blocks, activity
+from kb.clm.counting.joins import Floats, Ints, codes, distinct, matches, ranges, totals
+from kb.clm.counting.log import ALWAYS, Coverage, Log
 from kb.clm.facts import length, overlap
-from kb.clm.learning.activity import Blocks, activity
 from kb.clm.learning.fitting import observable, require_events
-from kb.clm.learning.joins import Floats, Ints, codes, distinct, matches, ranges, totals
 from kb.clm.learning.likelihood import log_chance
-from kb.clm.learning.log import ALWAYS, Coverage, Log
 from kb.clm.model import CausalLogicModel, Formula
 from kb.errors import InputError
 
@@ -151,8 +151,8 @@ class Forecast:
 
 
 def _stacked(parts: Sequence[Blocks]) -> Blocks:
-    keys, first, last, weight = zip(*((b.keys, b.first, b.last, b.weight) for b in parts), strict=True)
-    return Blocks(parts[0].columns, np.vstack(keys), *map(np.concatenate, (first, last, weight)))
+    fields = zip(*((b.keys, b.first, b.last, b.weight, b.rows) for b in parts), strict=True)
+    return Blocks(parts[0].columns, *map(np.concatenate, fields))
 
 
 def _rates(side: Sequence[Blocks], events: Ints, column: int, size: int, budget: Budget) -> Floats:

@@ -16,16 +16,16 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
+from kb.clm.counting.activity import breadth
+from kb.clm.counting.joins import Floats, codes
+from kb.clm.counting.log import ALWAYS, Coverage, Log
 from kb.clm.facts import Span, length, overlap
-from kb.clm.learning.activity import breadth
 from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable, require_events
-from kb.clm.learning.joins import Floats, codes
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
-from kb.clm.learning.log import ALWAYS, Coverage, Log
 from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, Search, Setting
 from kb.clm.learning.selection import Finding

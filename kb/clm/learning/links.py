@@ -16,11 +16,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.budget import Budget
+from kb.clm.counting.activity import ANCHOR, bindings, substituted
+from kb.clm.counting.joins import Floats, Ints, among, distinct, matches, totals
+from kb.clm.counting.log import Log, ticks_within
 from kb.clm.facts import Span
-from kb.clm.learning.activity import ANCHOR, bindings, substituted
 from kb.clm.learning.event_types import EventType
-from kb.clm.learning.joins import Floats, Ints, among, distinct, matches, totals
-from kb.clm.learning.log import Log, ticks_within
 from kb.clm.model import Condition, Formula, Variable
 from kb.errors import OverBudget
 

@@ -1,4 +1,4 @@
-"""Joins over tables of whole numbers, one row a line. Learning makes thousands of small ones, so they stay in numpy."""
+"""Joins over tables of whole numbers, one row a line. Counting makes thousands of small ones, so they stay in numpy."""
 
 from __future__ import annotations
 

@@ -16,13 +16,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kb.budget import Budget
+from kb.clm.counting.joins import Floats, Ints, among, codes, distinct, matches, ranges
+from kb.clm.counting.log import ALWAYS, Log, ticks_within
 from kb.clm.facts import Span
-from kb.clm.learning.joins import Floats, Ints, among, codes, distinct, matches, ranges
-from kb.clm.learning.log import ALWAYS, Log, ticks_within
 from kb.clm.model import Condition, Formula, Term, Variable
 
 # The tick that a cause's lag counts to. No variable of a formula has this name.
 ANCHOR = Variable("")
+# Nor does any begin like this, and these stand for the rows of the facts that the causes matched.
+_ROW = " "
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,19 +48,26 @@ class Bindings:
 
 @dataclass(frozen=True, slots=True)
 class Blocks:
-    """`keys` holds the effect's arguments in `columns`, which count as in the log's tables: from 1."""
+    """`keys` holds the effect's arguments in `columns`, which count as in the log's tables: from 1.
+
+    If they were asked for, `rows` has the row in its table of each positive cause that has a time.
+    """
 
     columns: tuple[int, ...]
     keys: Ints
     first: Ints
     last: Ints
     weight: Floats
+    rows: Ints
 
 
-def bindings(conditions: Iterable[Condition], log: Log, budget: Budget) -> Bindings:
+def bindings(conditions: Iterable[Condition], log: Log, budget: Budget, *, with_rows: bool = False) -> Bindings:
     """The ways in which facts fit all of the conditions, read as positive."""
     found = Bindings((), np.zeros((1, 0), np.int64))
-    waiting = [_fitting(condition, log) for condition in conditions]
+    waiting = [
+        _fitting(condition, log, Variable(f"{_ROW}{at:09}") if with_rows and condition.lag is not None else None)
+        for at, condition in enumerate(conditions)
+    ]
     while waiting:
         # Sharing only the tick is nearly a cross product, so shared arguments go first.
         shared = [len({*found.variables} & {*other.variables} - {ANCHOR}) for other in waiting]
@@ -66,18 +75,20 @@ def bindings(conditions: Iterable[Condition], log: Log, budget: Budget) -> Bindi
     return found
 
 
-def _fitting(condition: Condition, log: Log) -> Bindings:
-    table = log.facts[condition.predicate]
+def _fitting(condition: Condition, log: Log, row: Variable | None = None) -> Bindings:
+    table, fits = log.facts[condition.predicate], np.ones(len(log.facts[condition.predicate]), np.bool_)
     columns: dict[Variable, int] = {} if condition.lag is None else {ANCHOR: 0}
     for column, (term, type_name) in enumerate(_typed(condition, log), 1):
         if not isinstance(term, Variable):
-            table = table[table[:, column] == log.constants[type_name].get(term, -1)]
+            fits &= table[:, column] == log.constants[type_name].get(term, -1)
         elif columns.setdefault(term, column) != column:
-            table = table[table[:, column] == table[:, columns[term]]]
-    rows = table[:, list(columns.values())]
+            fits &= table[:, column] == table[:, columns[term]]
+    rows = table.compress(fits, axis=0)[:, list(columns.values())]
     if condition.lag is not None:
         rows[:, 0] += condition.lag
-    return Bindings(tuple(columns), rows)
+    return (
+        Bindings((*columns, row), np.column_stack([rows, np.flatnonzero(fits)])) if row else Bindings((*columns,), rows)
+    )
 
 
 def _typed(condition: Condition, log: Log) -> Iterator[tuple[Term, str]]:
@@ -98,11 +109,11 @@ def substituted(formula: Formula, values: Mapping[Variable, Term]) -> Formula:
     return replace(formula, causes=tuple(causes), effect=effect, distinct=pairs)
 
 
-def activity(formula: Formula, log: Log, budget: Budget) -> list[Blocks]:
+def activity(formula: Formula, log: Log, budget: Budget, *, with_rows: bool = False) -> list[Blocks]:
     """The coins that a formula tosses, if all that the log does not state is false."""
     budget.check()
     types = variable_types(formula, log)
-    found = bindings((cause for cause in formula.causes if cause.positive), log, budget)
+    found = bindings((cause for cause in formula.causes if cause.positive), log, budget, with_rows=with_rows)
     repeated = [term for term in formula.effect.terms if formula.effect.terms.count(term) > 1]
     for term in dict.fromkeys([*repeated, *(right for _, right in formula.distinct)]):
         if isinstance(term, Variable) and term not in found.variables:
@@ -160,7 +171,8 @@ def _blocks(
     unbound = types.keys() - {*found.variables, *formula.effect.terms}
     weight = sign * math.prod(float(log.size(types[variable])) for variable in unbound)
     table = np.array(list(keys.values()), np.int64).reshape(len(keys), len(row)).T
-    return Blocks(tuple(keys), table, first, last, np.full(len(row), weight))
+    rows = found.of(Variable(name) for name in sorted(v.name for v in found.variables if v.name.startswith(_ROW)))[row]
+    return Blocks(tuple(keys), table, first, last, np.full(len(row), weight), rows)
 
 
 def coins_at(active: Iterable[Blocks], events: Ints) -> Floats:

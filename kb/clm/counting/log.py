@@ -1,4 +1,4 @@
-"""The facts as learning reads them: constants as numbers, each predicate as one table, and the ticks that count.
+"""The facts as counting reads them: constants as numbers, each predicate as one table, and the ticks that count.
 
 A tick says something about a formula only if the log could have shown both the effect and every cause. Before the
 model's start nothing happens, so those ticks are as well known as covered ones.
@@ -7,17 +7,20 @@ model's start nothing happens, so those ticks are as well known as covered ones.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import polars as pl
 
 from kb.clm.clock import LARGEST_TICK
+from kb.clm.counting.joins import Ints, distinct
 from kb.clm.facts import Span, merged, overlap
-from kb.clm.learning.joins import Ints, distinct
-from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.model import CausalLogicModel, Event, Formula
 from kb.errors import unknown
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Coverage = Mapping[str, Sequence[Span]]
 
@@ -40,6 +43,8 @@ class Log:
     @staticmethod
     def of(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage) -> Log:
         """The log of a frame with the columns predicate, args, tick and holds."""
+        import polars as pl
+
         parts = {str(key[0]): part for key, part in frame.partition_by("predicate", as_dict=True).items()}
         for name in parts.keys() - model.predicates.keys():
             raise unknown("predicate", name, model.predicates)
@@ -63,6 +68,20 @@ class Log:
         ticks = [int(p["tick"].to_numpy().min()) for n, p in parts.items() if model.predicates[n].kind != "static"]
         spans = {name: merged(coverage.get(name, ())) for name in model.predicates}
         return Log(model, constants, facts, spans, model.start_of_time(min(ticks, default=None)))
+
+    @staticmethod
+    def of_events(
+        model: CausalLogicModel, true: Mapping[str, Sequence[Event]], domain: Callable[[str], Sequence[str]], start: int
+    ) -> Log:
+        """The log of each predicate's true facts, row for row, with no coverage."""
+        types = {type_name for predicate in model.predicates.values() for type_name in predicate.types}
+        constants = {name: {constant: n for n, constant in enumerate(domain(name))} for name in types}
+        facts = {}
+        for name, events in true.items():
+            numbers = enumerate(constants[type_name] for type_name in model.predicates[name].types)
+            columns = [[event.tick for event in events], *([own[e.args[at]] for e in events] for at, own in numbers)]
+            facts[name] = np.column_stack([np.array(column, np.int64) for column in columns])
+        return Log(model, constants, facts, {}, start)
 
     def size(self, type_name: str) -> int:
         return len(self.constants[type_name])
