@@ -110,9 +110,7 @@ class Logical(Model):
             f"Why {query}" if query else "What best explains all that is observed", setting, account.window
         )
         if not account.complete:
-            about["notes"] += (
-                f"Only its {explanation.MOST_OBSERVED_CAUSES} nearest causes are followed; kb trace finds its roots.",
-            )
+            about["notes"] += ("Only its nearest causes are followed further back; kb trace finds its roots.",)
         answer = Explanations(
             **about,
             explanations=account.explanations,
@@ -142,7 +140,7 @@ class Logical(Model):
         clauses = replace(inquiry, question=replace(inquiry.question, query=None))
         target = None if query is None else target_of(model, query)
         setting = self._setting(clauses, target)
-        found = prediction.predict(inquiry, steps, threshold, top or PREDICTIONS)
+        found, complete = prediction.predict(inquiry, steps, threshold, top or PREDICTIONS)
         forecasts = tuple(
             Forecast(model.spell(p.event), p.probability, p.exact, tuple(map(model.spell, p.chain))) for p in found
         )
@@ -151,7 +149,7 @@ class Logical(Model):
         asked = replace(setting.question, query=query)
         about["question"] = str(asked)
         nodes, edges = outlook.chains(setting, found)
-        answer = Predictions(**about, predictions=forecasts, steps=nodes, edges=edges)
+        answer = Predictions(**about, predictions=forecasts, complete=complete, steps=nodes, edges=edges)
         return self._keep(answer, asked, {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold})
 
     def ground(

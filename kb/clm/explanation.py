@@ -26,7 +26,8 @@ from kb.logic.question import Question, World
 Method = Literal["exact", "greedy"]
 
 # An alarm in a storm descends from thousands of others, and the nearest say the most.
-MOST_OBSERVED_CAUSES = 200
+_MOST_OBSERVED_CAUSES = 200
+_MOST_EDGES = 3000
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,14 +160,15 @@ def _search_around(inquiry: Inquiry, focus: Node, radius: int, top: int) -> tupl
 def _add_observed_causes(region: Region, seeds: dict[Node, None], root: Node, floor: int) -> bool:
     """Add the true events that may lead to the root, nearest first. Gives whether all of them fitted."""
     worlds, region.floor = region.worlds, floor
-    frontier, seen = [root], {root}
+    frontier, seen, edges = [root], {root}, 0
     while frontier:
         unknown = region.open(frontier)
         links = [(link, world) for event, world in frontier for link in region.links.get(event, ())]
         links.sort(key=lambda item: -item[0].rule.coin)
         causes = dict.fromkeys(worlds.node(cause, world) for link, world in links for cause, _ in link.timed)
         true = [n for n in causes if n not in seen and worlds.value(n) and n[0].tick >= floor]
-        room = MOST_OBSERVED_CAUSES - len(seeds)
+        edges += sum(all(worlds.value(worlds.node(c, world)) for c, _ in link.timed) for link, world in links)
+        room = min(_MOST_OBSERVED_CAUSES, _MOST_EDGES * len(seen) // max(edges, 1)) - len(seeds)
         seeds.update(dict.fromkeys(true[: max(room, 0)]))
         if len(true) > room:
             return False

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from kb.clm.facts import EventIndex
@@ -15,6 +15,11 @@ from kb.errors import InputError
 from kb.logic.formula import Atom, Formula
 
 _FEW_CONSTANTS = 500
+_LINKS_PER_WANTED = 1000
+_EVENTS_PER_WANTED = 20
+_RULES_AT_ONCE = 64
+
+Effects = tuple[str, Sequence[str | None], int, int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,16 +68,25 @@ def target_of(model: CausalLogicModel, query: Formula) -> Target:
 
 
 class Run:
-    """`chance` treats causes as independent, which only guides what is worth asking."""
+    """`chance` treats causes as independent, which only guides what is worth asking.
 
-    def __init__(self, worlds: Worlds, sources: Iterable[Event], threshold: float) -> None:
+    Thousands of formulas reach more events than anyone could want. So in each tick the stronger formulas go first,
+    the weaker stop once enough is found, and only the likeliest events are followed: many times the `wanted` number.
+    """
+
+    def __init__(self, worlds: Worlds, sources: Iterable[Event], threshold: float, wanted: int) -> None:
         self._worlds, self._threshold = worlds, threshold
+        self._most_links, self._most_events = (max(wanted, 50) * n for n in (_LINKS_PER_WANTED, _EVENTS_PER_WANTED))
         self.sources = set(sources)
         self.chance: dict[Event, float] = {}
         self.best: dict[Event, tuple[float, Link, Event | None]] = {}
+        self.is_cut = False
         self._reached = EventIndex(self.sources)
         doubted = {event for event in worlds.affected if event not in self.sources}
         self._reading = Reading("active", self._reached, doubted)
+        self._rules = [rule for rule in worlds.grounder.rules.all if rule.causes and rule.coin]
+        self._rules.sort(key=lambda rule: (rule.produces, -rule.coin))
+        self._strong = [rule for rule in self._rules if not rule.produces or rule.formula.probability >= threshold]
 
     def step(self, tick: int, target: Target | None) -> None:
         """Reach what follows at a tick: all that is likely enough, and for a target whatever is at all possible."""
@@ -82,10 +96,25 @@ class Run:
             for name, predicate in setting.model.predicates.items()
             if predicate.kind != "static" and (worlds.last or any(setting.unknown_spans(name, tick, tick)))
         ]
-        while self._follow(unsettled, self._threshold) and worlds.grounder.rules.has_instant:
+        instant = [rule for rule in self._strong if rule.is_instant]
+        earlier = self._strongest(unsettled, [rule for rule in self._strong if not rule.is_instant])
+        room = len(self.chance) + self._most_events
+        while self._follow([*earlier, *self._strongest(unsettled, instant)], self._threshold, room) and instant:
             pass
         if target:
             self.aim(tick, target)
+
+    def _strongest(self, patterns: Sequence[Effects], rules: Sequence[Rule]) -> list[Link]:
+        links: list[Link] = []
+        first = 0
+        while patterns and first < len(rules):
+            if len(links) > self._most_links and rules[first].produces:
+                self.is_cut = True
+                break
+            some = set(rules[first : first + _RULES_AT_ONCE + first // 4])
+            links += self._worlds.grounder.matching(patterns, self._reading, some.__contains__)
+            first += len(some)
+        return links
 
     def aim(self, tick: int, target: Target) -> None:
         """Reach the target's events at a tick.
@@ -99,37 +128,45 @@ class Run:
             slots = (slot for slot, arg in zip(rule.effect.slots, target.args, strict=True) if arg is None)
             return all(slot in bound or rule.blank[slot] is not None for slot in slots)
 
-        pattern = (target.predicate, target.args, tick, tick)
-        many = self._breadth(target) > _FEW_CONSTANTS
-        if not (many and self._follow([pattern], 0.0, tells_apart)):
-            self._follow([pattern], 0.0)
+        def reaches(rules: Iterable[Rule]) -> bool:
+            pattern = (target.predicate, target.args, tick, tick)
+            return self._follow(self._worlds.grounder.matching([pattern], self._reading, set(rules).__contains__), 0.0)
+
+        if not (self._breadth(target) > _FEW_CONSTANTS and reaches(filter(tells_apart, self._rules))):
+            reaches(self._rules)
+
+    def likeliest(self, events: Iterable[Event], count: int) -> list[Event]:
+        return sorted(events, key=lambda event: (-self.chance[event], event))[:count]
+
+    def reconsider(self, events: Iterable[Event]) -> None:
+        """Work out these events' chances again, from all formulas however weak."""
+        patterns = [(name, args, tick, tick) for name, args, tick in sorted(events, key=lambda event: event.tick)]
+        self._follow(self._worlds.grounder.matching(patterns, self._reading, set(self._rules).__contains__), 0.0)
 
     def _breadth(self, target: Target) -> int:
         setting = self._worlds.setting
         types = setting.model.predicates[target.predicate].types
         return math.prod(setting.size(kind) for kind, arg in zip(types, target.args, strict=True) if arg is None)
 
-    def _follow(
-        self,
-        patterns: Sequence[tuple[str, Sequence[str | None], int, int]],
-        threshold: float,
-        wanted: Callable[[Rule], bool] = lambda _: True,
-    ) -> bool:
+    def _follow(self, links: Iterable[Link], threshold: float, room: float = math.inf) -> bool:
+        """Reach the effects of these ground formulas, until there is no more room. Gives whether any is new."""
         worlds = self._worlds
-
-        def is_strong(rule: Rule) -> bool:
-            strong = not rule.produces or rule.formula.probability >= threshold
-            return bool(rule.causes) and rule.coin > 0 and strong and wanted(rule)
-
         into: dict[Event, list[Link]] = {}
-        for link in worlds.grounder.matching(patterns, self._reading, is_strong):
+        for link in links:
             into.setdefault(link.effect, []).append(link)
-        worlds.setting.look_up(into)
         before = len(self.chance)
-        for event, links in into.items():
-            if event not in self.sources and worlds.value(worlds.node(event, worlds.last)) is None:
-                self._reach(event, links, threshold)
+        if before + len(into) > room:
+            into = dict(sorted(into.items(), key=lambda item: -sum([self._fires(link) for link in item[1]])))
+        worlds.setting.look_up(into)
+        for event, own in into.items():
+            if len(self.chance) >= room and event not in self.chance:
+                self.is_cut = True
+            elif event not in self.sources and worlds.value(worlds.node(event, worlds.last)) is None:
+                self._reach(event, own, threshold)
         return len(self.chance) > before
+
+    def _fires(self, link: Link) -> float:
+        return link.rule.produces * link.rule.coin * math.prod([self.chance.get(cause, 1.0) for cause in link.causes])
 
     def _reach(self, event: Event, links: list[Link], threshold: float) -> None:
         misses = {True: 1.0, False: 1.0}

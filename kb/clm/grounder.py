@@ -71,7 +71,11 @@ class Grounder:
                 if (wanted is None or wanted(rule)) and (
                     binding := bind(rule.blank, rule.effect.slots, args)
                 ) is not None:
-                    causes = rule.order(binding) if len(rule.causes) > 1 else tuple(rule.causes)
+                    causes = (
+                        rule.order(binding, only_true=reading.which == "active")
+                        if len(rule.causes) > 1
+                        else tuple(rule.causes)
+                    )
                     started.append((rule, binding, first - rule.width + 1, last, causes, first, last))
         return self._within_budget(self._links(self._join(started, reading)))
 

@@ -28,7 +28,7 @@ def afterwards(inquiry: Inquiry, before: Explanation) -> tuple[tuple[Step, ...],
         earlier = {step.event: step for step in before.steps}
         predictions = [
             one
-            for one in forward(inquiry, hypothesised, now, horizon, 10 * THRESHOLD, _MOST_AFTER)
+            for one in forward(inquiry, hypothesised, now, horizon, 10 * THRESHOLD, _MOST_AFTER).predictions
             if one.event in worlds.affected
         ]
     events = sorted({*earlier, *(event for one in predictions for event in one.chain)}, key=lambda e: (e.tick, e))

@@ -6,6 +6,7 @@ import math
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 from kb.clm.explanation import reach, search_all, widening
 from kb.clm.forward import Prediction, Run, Target, target_of
@@ -17,6 +18,13 @@ from kb.errors import ImpossibleEvidence
 
 THRESHOLD = 0.01
 _LONGEST_MEMORY = 2000
+
+
+class Predicted(NamedTuple):
+    """`complete` is false if so much was reached that the weakest formulas and the least likely events were left."""
+
+    predictions: list[Prediction]
+    complete: bool
 
 
 def _recent(inquiry: Inquiry, moment: int) -> Inquiry:
@@ -31,13 +39,17 @@ def best_chances(inquiry: Inquiry, nodes: Sequence[Node], moment: int) -> tuple[
     if (found := affordable(inquiry, nodes)) is not None:
         return [*map(float, found)], inquiry.window.since is None
     recent = _recent(inquiry, min([moment, *(event.tick for event, _ in nodes)]))
+    setting, since = inquiry.setting(), recent.setting().since
+    timed = (name for name, predicate in setting.model.predicates.items() if predicate.kind != "static")
+    # Leaving out the earlier history saves nothing where all of it is known.
+    is_smaller = any(any(setting.unknown_spans(name, setting.since, since - 1)) for name in timed)
     with suppress(ImpossibleEvidence):
-        if recent.setting().since > inquiry.setting().since and (found := affordable(recent, nodes)) is not None:
+        if is_smaller and (found := affordable(recent, nodes)) is not None:
             return [*map(float, found)], False
     return None, False
 
 
-def predict(inquiry: Inquiry, steps: int, threshold: float = THRESHOLD, top: int = 50) -> list[Prediction]:
+def predict(inquiry: Inquiry, steps: int, threshold: float = THRESHOLD, top: int = 50) -> Predicted:
     """What may follow within so many ticks of the last thing known, likeliest first."""
     model, query = inquiry.rules.model, inquiry.question.query
     target = None if query is None else target_of(model, query)
@@ -75,13 +87,13 @@ def forward(
     threshold: float,
     top: int,
     target: Target | None = None,
-) -> list[Prediction]:
+) -> Predicted:
     worlds = inquiry.worlds(horizon)
     setting = worlds.setting
     named = [worlds.node(event, worlds.last) for event in setting.events.values()]
     sources = [event for event, world in hypothesised if worlds.node(event, worlds.last)[1] <= world]
     sources += [node[0] for node in named if worlds.value(node)]
-    run = Run(worlds, sources, threshold)
+    run = Run(worlds, sources, threshold, top)
     earliest = min(now + 1, horizon) - _memory(inquiry.rules, threshold)
     first = min([earliest, *(event.tick for event in sources), *(event.tick for event, _ in worlds.forced)])
     for tick in range(max(first, setting.since), horizon + 1):
@@ -93,7 +105,11 @@ def forward(
     events = [event for event in run.chance if event.tick >= min(now, horizon) or event in worlds.affected]
     events = [event for event in events if target is None or target.fits(event)]
     # The guide can misjudge, so more are worked out than are kept.
-    events = sorted(events, key=lambda event: (-run.chance[event], event))[: 2 * top]
+    if run.is_cut:
+        run.reconsider(events := run.likeliest(events, 4 * top))
+    events = run.likeliest(events, top + 10 if run.is_cut else 2 * top)
     chances, exact = best_chances(inquiry, [(event, worlds.last) for event in events], now) if events else ([], True)
+    if chances is None and not run.is_cut:
+        run.reconsider(events)
     found = (run.prediction(e, chances[at] if chances else run.chance[e], exact) for at, e in enumerate(events))
-    return sorted(found, key=lambda one: (-one.probability, one.event.tick, one.event))[:top]
+    return Predicted(sorted(found, key=lambda one: (-one.probability, one.event.tick, one.event))[:top], not run.is_cut)

@@ -36,19 +36,23 @@ class Rule:
         self.effect = compiled(formula.effect)
         self.causes = [compiled(cause) for cause in formula.causes]
         self.timed = [(at, cause.positive) for at, cause in enumerate(self.causes) if cause.lag is not None]
+        self.is_instant = any(cause.lag == 0 for cause in self.causes)
         self.distinct = [[terms.setdefault(term, len(terms)) for term in pair] for pair in formula.distinct]
         self.blank: Binding = tuple(None if isinstance(term, Variable) else term for term in terms)
         self._orders: dict[tuple[object, ...], tuple[Slots, ...]] = {}
 
-    def order(self, binding: Binding, matched: int | None = None) -> tuple[Slots, ...]:
-        """The causes that remain, in the order to match them: first those that facts narrow down."""
-        key = (matched, *[value is None for value in binding])
+    def order(self, binding: Binding, matched: int | None = None, *, only_true: bool = False) -> tuple[Slots, ...]:
+        """The causes that remain, in the order to match them: first those that facts narrow down.
+
+        With `only_true`, unknown events will not be listed, so a few ticks hold fewer than a whole static relation.
+        """
+        key = (matched, only_true, *[value is None for value in binding])
         if key not in self._orders:
             bound = {slot for slot, value in enumerate(binding) if value is not None}
             remaining = [cause for at, cause in enumerate(self.causes) if at != matched]
             chosen = []
             while remaining:
-                cause = min(remaining, key=lambda one: _breadth(one, bound))
+                cause = min(remaining, key=lambda one: _breadth(one, bound, only_true))
                 remaining.remove(cause)
                 chosen.append(cause)
                 bound.update(cause.slots)
@@ -56,9 +60,11 @@ class Rule:
         return self._orders[key]
 
 
-def _breadth(cause: Slots, bound: set[int]) -> tuple[bool, bool, bool, int]:
+def _breadth(cause: Slots, bound: set[int], only_true: bool) -> tuple[bool, bool, bool, bool, int]:
     free = len(set(cause.slots) - bound)
-    return bool(free) and (cause.kind == "open" or not cause.positive), bool(free), cause.kind != "static", free
+    is_listed = not cause.positive or (cause.kind == "open" and not only_true)
+    is_scanned = only_true and cause.kind == "static" and bound.isdisjoint(cause.slots)
+    return bool(free) and is_listed, bool(free), is_scanned, cause.kind != "static", free
 
 
 class Link(NamedTuple):
@@ -111,13 +117,15 @@ class Rules:
     def __init__(self, model: CausalLogicModel) -> None:
         self.model = model
         self.all = [Rule(model, number, formula) for number, formula in enumerate(model.formulas, 1)]
-        self.by_effect, self.by_cause = _Index(), _Index()
+        self.by_effect, self.by_cause, self._priors = _Index(), _Index(), _Index()
         for rule in self.all:
             self.by_effect.add(rule, -1, rule.effect)
+            if not rule.causes:
+                self._priors.add(rule, -1, rule.effect)
             for at, _ in rule.timed:
                 self.by_cause.add(rule, at, rule.causes[at])
         self.has_hidden = any(predicate.kind == "open" for predicate in model.predicates.values())
-        self.has_instant = any(cause.lag == 0 for rule in self.all for cause in rule.causes)
+        self.has_instant = any(rule.is_instant for rule in self.all)
         # Where nothing is certain, any values of any events are possible.
         primed = {
             r.effect.predicate
@@ -130,6 +138,6 @@ class Rules:
     def priors(self, event: Event) -> list[float]:
         return [
             rule.coin
-            for rule, _ in self.by_effect.fitting(event.predicate, event.args)
-            if not rule.causes and bind(rule.blank, rule.effect.slots, event.args) is not None
+            for rule, _ in self._priors.fitting(event.predicate, event.args)
+            if bind(rule.blank, rule.effect.slots, event.args) is not None
         ]

@@ -157,11 +157,13 @@ class Setting:
     def look_up(self, events: Iterable[Event]) -> None:
         """Make sure that `known` has these events: true, false, or None for unknown."""
         missing = [event for event in dict.fromkeys(events) if event not in self.known]
-        patterns = [Pattern(predicate, args, tick, tick) for predicate, args, tick in missing]
-        for event, stated in zip(missing, self.match(patterns), strict=True):
-            if stated:
-                self.known[event] = stated[0][1]
-            else:
+        last = self.facts.span[1] if missing and self.facts.span else -math.inf
+        patterns = [
+            Pattern(predicate, args, tick, tick) for predicate, args, tick in missing if tick <= last or not tick
+        ]
+        self.known.update(fact for stated in self.match(patterns) for fact in stated)
+        for event in missing:
+            if event not in self.known:
                 self.known[event] = None if any(self.unknown_spans(event.predicate, event.tick, event.tick)) else False
 
     def stated_facts(self, first: int | None = None) -> dict[Event, bool]:

@@ -29,7 +29,7 @@ from kb.clm.shares import Edges, Shares, shares_of
 from kb.logic.order import Cycle, ancestry
 
 # A trace follows this many edges to the roots, or this many for each event if that is more.
-_MOST_EDGES = 2_000_000
+_MOST_EDGES = 1_000_000
 _EDGES_AN_EVENT = 8
 # If those are not all, it stores only a few for each event.
 _LISTED_OF_MANY = 10
@@ -101,7 +101,7 @@ def _shared(setting: Setting, hypothesised: set[Event], budget: Budget) -> tuple
 
 def _causes_first(events: Sequence[Event], shares: Shares, inquiry: Inquiry) -> list[int]:
     ticks: Ints = np.fromiter(map(attrgetter("tick"), events), np.int64, len(events))
-    instant = [rule.number for rule in inquiry.rules.all if any(cause.lag == 0 for cause in rule.causes)]
+    instant = [rule.number for rule in inquiry.rules.all if rule.is_instant]
     causes: defaultdict[int, list[int]] = defaultdict(list)
     for piece in shares.of_runs(np.flatnonzero(np.isin(shares.runs.formula, instant))).pieces(inquiry.budget):
         at_once = piece.only(ticks[piece.cause] == ticks[piece.effect]).merged()

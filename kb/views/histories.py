@@ -174,6 +174,7 @@ class Predictions(Answer):
     command = "predict"
 
     predictions: tuple[Forecast, ...]
+    complete: bool
     steps: tuple[Step, ...]
     edges: tuple[Edge, ...]
     scope: Mapping[str, Any]
@@ -186,9 +187,13 @@ class Predictions(Answer):
             for one in self.predictions
         )
         inexact = ["A probability marked ~ is approximate: the exact one is past the budget, or --since was given."]
+        cut = [
+            "Too many events were reached to follow all, so a likely one may be missing. A larger --top looks further."
+        ]
         return [
             table(("probability", "event", "by way of"), rows),
             *inexact * any(not one.exact for one in self.predictions),
+            *cut * (not self.complete),
         ]
 
     def rows(self) -> list[dict[str, Any]]:
@@ -198,7 +203,7 @@ class Predictions(Answer):
         ]
 
     def fields(self) -> dict[str, Any]:
-        return {"predictions": self.rows(), **self.scope}
+        return {"predictions": self.rows(), "complete": self.complete, **self.scope}
 
     def properties(self) -> dict[str, Any]:
         return {

@@ -1,11 +1,14 @@
 """The brawl's figures, and the two cases with logs."""
 
+import itertools
+import random
 from pathlib import Path
 
 import pytest
 from grounding import inquiry
 from pytest import approx
 
+from kb.clm import explanation, forward
 from kb.clm.explanation import explain
 from kb.clm.facts import FactTable
 from kb.clm.model import Event
@@ -64,14 +67,14 @@ def test_the_brawl_has_these_posteriors(query, clauses, expected):
 
 
 def test_prediction_gives_figure_3():
-    found = {BRAWL.spell(one.event): one for one in predict(inquiry(BRAWL, "given Punch(B,T,2)"), 3)}
+    found = {BRAWL.spell(one.event): one for one in predict(inquiry(BRAWL, "given Punch(B,T,2)"), 3)[0]}
     for event, expected in (("Angry(T, B, 3)", 0.885686), ("Punch(T, B, 4)", 0.229207), ("Angry(B, T, 5)", 0.371955)):
         assert (found[event].probability, found[event].exact) == (approx(expected, abs=1e-6), True)
     assert short(map(BRAWL.spell, found["Punch(T, B, 4)"].chain)) == "Punch(B,T,2) Angry(T,B,3) Punch(T,B,4)"
 
 
 def test_a_pattern_ranks_the_constants():
-    found = predict(inquiry(BRAWL, "Fall(?who) given Punch(B,T,2)"), 1)
+    found = predict(inquiry(BRAWL, "Fall(?who) given Punch(B,T,2)"), 1).predictions
     assert [BRAWL.spell(one.event) for one in found] == ["Fall(T, 3)"]
 
 
@@ -158,13 +161,13 @@ def test_the_window_widens_to_a_cause_long_before_the_event(prior):
 @pytest.mark.parametrize("crashes", [(), (70,)])
 def test_prediction_remembers_a_cause_long_ago(crashes):
     model, facts = leak(0, *crashes)
-    found = {model.spell(one.event): one for one in predict(inquiry(model, "", facts), 1)}
+    found = {model.spell(one.event): one for one in predict(inquiry(model, "", facts), 1)[0]}
     assert found["Leak(71)"].probability == approx(ask(inquiry(model, "Leak(71)", facts)))
 
 
 def test_prediction_goes_through_a_wide_window():
     facts = FactTable(OUTAGE, [(Event("Deploy", ("db",), 0), True)], {"Alert": [(0, 0)], "Deploy": [(0, 0)]})
-    assert Event("Alert", ("db", "errors"), 10) in [one.event for one in predict(inquiry(OUTAGE, "", facts), 10)]
+    assert Event("Alert", ("db", "errors"), 10) in [one.event for one in predict(inquiry(OUTAGE, "", facts), 10)[0]]
 
 
 def test_the_greedy_search_tells_impossible_from_far_fetched():
@@ -175,3 +178,35 @@ def test_the_greedy_search_tells_impossible_from_far_fetched():
     lasting = clm.from_text("C(Time)\n0.1: C(T)\n1: C(T) -> C(T+1)")
     with pytest.raises(InputError, match="impossible evidence"):
         explain(inquiry(lasting, "given C(0), not C(2)"), 1, "greedy")
+
+
+def many_formulas(kinds):
+    """Each kind of event on any of 40 things foretells each kind on that thing, by chances that all differ."""
+    lines = ["logged E(Thing, Kind, Time)", "1e-4: E(X, K, T)"]
+    pairs = list(itertools.product(range(kinds), repeat=2))
+    lines += [f'{0.5 * 0.99**n}: E(X, "{a}", T) -> E(X, "{b}", T+1..4)' for n, (a, b) in enumerate(pairs)]
+    model, chance = clm.from_text("\n".join(lines)), random.Random(0)
+    events = {Event("E", (f"t{chance.randrange(40)}", str(chance.randrange(kinds))), n // 100) for n in range(1200)}
+    return model, FactTable(model, [(event, True) for event in sorted(events)], {"E": [(0, 11)]}), sorted(events)
+
+
+def test_a_prediction_that_leaves_weak_formulas_says_so_and_keeps_exact_figures(monkeypatch):
+    model, facts, _ = many_formulas(16)
+    whole = predict(inquiry(model, "", facts), 1, top=10)
+    monkeypatch.setattr(forward, "_LINKS_PER_WANTED", 30)
+    cut = predict(inquiry(model, "", facts), 1, top=10)
+    assert (whole.complete, cut.complete) == (True, False)
+    assert [(p.event, p.exact) for p in cut.predictions] == [(p.event, True) for p in whole.predictions]
+    assert [p.probability for p in cut.predictions] == approx([p.probability for p in whole.predictions])
+
+
+def test_an_event_with_many_causes_keeps_them_all_in_a_graph_of_bounded_size(monkeypatch):
+    model, facts, events = many_formulas(16)
+    monkeypatch.setattr(explanation, "_MOST_EDGES", 50)
+    event = max(events, key=lambda one: one.tick)
+    account = explain(inquiry(model, model.spell(event), facts), 1)
+    steps, edges = account.explanations[0].steps, account.explanations[0].edges
+    causes = {steps[edge.cause].event for edge in edges if steps[edge.effect].event == event}
+    assert causes == {e for e in events if e.args[0] == event.args[0] and 1 <= event.tick - e.tick <= 4}
+    assert not account.complete
+    assert len(edges) < 100

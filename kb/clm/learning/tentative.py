@@ -20,7 +20,7 @@ from kb.clm.learning.links import Link
 from kb.clm.learning.search import Search
 from kb.clm.learning.selection import Candidate, Finding
 
-# One storm can make any link look strong, so a formula must recur in several parts of the log.
+# One storm can make any link look strong, so a formula must recur, and no part of the log may hold most of its case.
 _PARTS = 32
 _FEWEST_OCCASIONS = 3
 # Only for a rare type of event is a link that was seen once or twice more than a coincidence.
@@ -62,10 +62,14 @@ class Tentative:
         search.hold_nothing_out()
         search.grow(tentative=eligible)
         selection = search.selection
-        explained = _explained(search)
+        explained, surprise = _by_part(search)
         recurs = np.count_nonzero(explained > 0.5, axis=0) >= _FEWEST_OCCASIONS
         matters = explained.sum(axis=0) >= _LEAST_SHARE * len(search.events)
-        alone = recurs & (selection.gains > selection.prices() + _MARGIN)
+        alone = (
+            recurs
+            & (2 * surprise.max(axis=0) < surprise.sum(axis=0))
+            & (selection.gains > selection.prices() + _MARGIN)
+        )
         for at, (candidate, finding) in enumerate(zip(selection.kept, selection.findings(), strict=True)):
             if candidate.tentative and (recurs[at] or matters[at]):
                 self.proposed.append((None if alone[at] else kind(candidate), finding))
@@ -74,10 +78,15 @@ class Tentative:
         return (finding for kind, finding in self.proposed if kind is None or self.evidence[kind] > VERY_STRONG)
 
 
-def _explained(search: Search) -> Floats:
-    """How many events each formula explains in each equal part of the log."""
+def _by_part(search: Search) -> tuple[Floats, Floats]:
+    """In each equal part of the log, how many events each formula explains, and how much less likely they are without.
+
+    The second counts only what lies beyond the first order, which is what background events cannot supply.
+    """
     trials, rates = search.selection.trials(), search.selection.rates
     earlier, later = search.setting.periods
     starts = np.searchsorted(search.events[:, 0], np.linspace(earlier[0][0], later[-1][1] + 1, _PARTS + 1))
-    explained = np.cumsum(np.vstack([0 * rates, trials.coins * rates / trials.rate(rates)[:, None]]), axis=0)
-    return np.diff(explained[starts], axis=0)
+    shares = np.vstack([0 * rates, trials.coins * rates / trials.rate(rates)[:, None]])
+    surprises = -np.log1p(-np.minimum(shares, 1 - 1e-12)) - shares
+    explained, surprise = (np.diff(np.cumsum(values, axis=0)[starts], axis=0) for values in (shares, surprises))
+    return explained, surprise
