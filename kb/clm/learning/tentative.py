@@ -23,6 +23,7 @@ from kb.clm.learning.selection import Candidate, Finding
 # One storm can make any link look strong, so a formula must recur, and no part of the log may hold most of its case.
 _PARTS = 32
 _FEWEST_OCCASIONS = 3
+_STORM = 10
 # Only for a rare type of event is a link that was seen once or twice more than a coincidence.
 _LEAST_SHARE = 0.01
 # Standing alone has no held-out check, so the evidence must be this much stronger.
@@ -63,15 +64,12 @@ class Tentative:
         search.grow(tentative=eligible)
         selection = search.selection
         explained, surprise = _by_part(search)
+        is_storm = (2 * surprise.max(axis=0) > surprise.sum(axis=0)) & (explained.max(axis=0) >= _STORM)
         recurs = np.count_nonzero(explained > 0.5, axis=0) >= _FEWEST_OCCASIONS
         matters = explained.sum(axis=0) >= _LEAST_SHARE * len(search.events)
-        alone = (
-            recurs
-            & (2 * surprise.max(axis=0) < surprise.sum(axis=0))
-            & (selection.gains > selection.prices() + _MARGIN)
-        )
+        alone = recurs & (selection.gains > selection.prices() + _MARGIN)
         for at, (candidate, finding) in enumerate(zip(selection.kept, selection.findings(), strict=True)):
-            if candidate.tentative and (recurs[at] or matters[at]):
+            if candidate.tentative and (recurs[at] or matters[at]) and not is_storm[at]:
                 self.proposed.append((None if alone[at] else kind(candidate), finding))
 
     def borne_out(self) -> Iterator[Finding]:
