@@ -28,13 +28,15 @@ _STORM = 10
 _LEAST_SHARE = 0.01
 # Standing alone has no held-out check, so the evidence must be this much stronger.
 _MARGIN = 2.0
+# What a few formulas gain together may be the luck of one.
+_SMALLEST_KIND = 5
 
 
 @dataclass
 class Tentative:
-    """`evidence` is the held-out gain of each kind. A proposal that stands alone has the kind None."""
+    """`evidence` has the held-out gains of each kind's members. A proposal that stands alone has the kind None."""
 
-    evidence: defaultdict[Hashable, float] = field(default_factory=lambda: defaultdict(float))
+    evidence: defaultdict[Hashable, list[float]] = field(default_factory=lambda: defaultdict(list))
     proposed: list[tuple[Hashable, Finding]] = field(default_factory=list)
 
     def extend(self, search: Search) -> None:
@@ -56,7 +58,7 @@ class Tentative:
         for candidate, gain, is_weak in zip(selection.kept, selection.forecast_gains(), weak, strict=True):
             # One strong formula must not vouch for the weak ones of its kind.
             if candidate.tentative and is_weak:
-                self.evidence[kind(candidate)] += max(gain, -VERY_STRONG)
+                self.evidence[kind(candidate)].append(max(gain, -VERY_STRONG))
             if gain < -VERY_STRONG and candidate.link not in confirmed:
                 refuted.add(candidate.link)
         selection.keep([candidate.link not in refuted for candidate in selection.kept])
@@ -73,7 +75,8 @@ class Tentative:
                 self.proposed.append((None if alone[at] else kind(candidate), finding))
 
     def borne_out(self) -> Iterator[Finding]:
-        return (finding for kind, finding in self.proposed if kind is None or self.evidence[kind] > VERY_STRONG)
+        trusted = {k for k, gains in self.evidence.items() if len(gains) >= _SMALLEST_KIND and sum(gains) > VERY_STRONG}
+        return (finding for kind, finding in self.proposed if kind is None or kind in trusted)
 
 
 def _by_part(search: Search) -> tuple[Floats, Floats]:
