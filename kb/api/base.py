@@ -11,6 +11,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Any, Self
 
 from kb.api import browser, formats
+from kb.api.collector import unhurried_collector
 from kb.api.home import Home
 from kb.api.model import Model
 from kb.argumentation.framework import Framework
@@ -70,6 +71,7 @@ class Base:
     ) -> None:
         self.close()
 
+    @unhurried_collector()
     def load(
         self,
         *files: File,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from kb.api import formats
+from kb.api.collector import unhurried_collector
 from kb.api.model import Model, Options
 from kb.api.questions import atom_name, require_query
 from kb.budget import Budget
@@ -60,6 +61,7 @@ class Causal(Model):
         )
         return {"model": self.name, "question": str(question), "reading": reading(opening, question), "notes": notes}
 
+    @unhurried_collector()
     def ask(self, question: str, **options: Unpack[Options]) -> Probability | Probabilities:
         asked, budget = self._prepare(question, options)
         require_query(asked, or_everything=True)
@@ -76,6 +78,7 @@ class Causal(Model):
         answer = Probabilities(**self._asked("How likely is each atom", asked), values=ranked, world=asked.last)
         return self._keep(answer, asked, {})
 
+    @unhurried_collector()
     def argue(self, question: str, *, top: int | None = None, **options: Unpack[Options]) -> Verdict | Entailed:
         from kb.argumentation import defeasible
         from kb.views.arguments import Entailed, Verdict
@@ -91,6 +94,7 @@ class Causal(Model):
         answer = Verdict(**self._asked(f"Do the assumptions entail {asked.query}", asked), **vars(debate))
         return self._keep_arguments(answer, asked, top, budget)
 
+    @unhurried_collector()
     def explain(
         self, question: str = "", *, top: int | None = None, method: str = "exact", **options: Unpack[Options]
     ) -> Explained:
@@ -106,6 +110,7 @@ class Causal(Model):
         answer = Explained(**self._asked(f"What speaks for and against {asked.query}", asked), **vars(reasons))
         return self._keep_arguments(answer, asked, top, budget)
 
+    @unhurried_collector()
     def causes(self, effect: str, *, among: list[str] | None = None, **options: Unpack[Options]) -> Causes:
         from kb.inference.causes import candidates, causes
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Unpack
 
 from kb.api import formats
+from kb.api.collector import unhurried_collector
 from kb.api.judging import listed
 from kb.api.model import Model, Options
 from kb.api.questions import check_count
@@ -62,6 +63,7 @@ class Abstract(Model):
             raise unknown("argument", name, framework.arguments)
         return framework, name, budget
 
+    @unhurried_collector()
     def ask(self, question: str, **options: Unpack[Options]) -> Probability:
         framework, name, budget = self._argument(question, options)
         if not framework.states:
@@ -83,12 +85,14 @@ class Abstract(Model):
             notes=notes,
         )
 
+    @unhurried_collector()
     def argue(self, question: str, *, top: int | None = None, **options: Unpack[Options]) -> Acceptance:
         framework, name, budget = self._argument(question, options)
         solver = Stable(framework, budget)
         witnesses = {"witness_for": solver.containing([name]), "witness_against": solver.lacking([name])}
         return Acceptance(model=self.name, question=name, reading=f"Is {name} in every stable extension?", **witnesses)  # type: ignore[arg-type]
 
+    @unhurried_collector()
     def extensions(self, *, top: int | None = None, timeout: float = DEFAULT_SECONDS) -> Extensions:
         return extensions_of(self.name, self._framework(), top, timeout)
 

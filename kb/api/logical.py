@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from kb.api.causal import Causal, Result
+from kb.api.collector import unhurried_collector
 from kb.api.model import Model, Options
 from kb.api.questions import check_count, normalised, require_query
 from kb.clm import explanation, outlook, prediction, probability
@@ -88,6 +89,7 @@ class Logical(Model):
             "notes": scope_notes(found),
         }
 
+    @unhurried_collector()
     def ask(self, question: str, **options: Unpack[Options]) -> Probability:
         inquiry = self._inquiry(question, options)
         require_query(inquiry.question, or_everything=False)
@@ -96,6 +98,7 @@ class Logical(Model):
         answer = Probability(**about, value=probability.ask(inquiry), exact=setting.since == setting.start)
         return self._keep(answer, setting.question, vars(inquiry.window))
 
+    @unhurried_collector()
     def explain(
         self, question: str = "", *, top: int | None = None, method: str = "exact", **options: Unpack[Options]
     ) -> Explanations:
@@ -122,6 +125,7 @@ class Logical(Model):
         )
         return self._keep(answer, setting.question, {**vars(inquiry.window), "top": top or RIVALS, "method": method})
 
+    @unhurried_collector()
     def predict(
         self,
         question: str = "",
@@ -152,6 +156,7 @@ class Logical(Model):
         answer = Predictions(**about, predictions=forecasts, complete=complete, steps=nodes, edges=edges)
         return self._keep(answer, asked, {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold})
 
+    @unhurried_collector()
     def ground(
         self, question: str = "", *, name: str | None = None, replace: bool = False, **options: Unpack[Options]
     ) -> Model:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from kb.api import formats
+from kb.api.collector import unhurried_collector
 from kb.api.model import Model
 from kb.argumentation.framework import Framework
 from kb.files import File, stem
 from kb.logic.model import CausalModel
 
 
+@unhurried_collector()
 def read(*files: File, coupling: str | None = None, mission_time: float | None = None) -> Model:
     """The model in a file. Its answers are returned, and stored nowhere.
 

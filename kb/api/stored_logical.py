@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from kb.api import facts, formats
 from kb.api.causal import Result
+from kb.api.collector import unhurried_collector
 from kb.api.home import Home
 from kb.api.logical import Logical
 from kb.api.model import Model, Options, Time
@@ -97,6 +98,7 @@ class StoredLogical(Logical):
         tick = model.clock.tick(first, Place("--from"))
         return backtest(model, stored.frame(), stored.coverage, tick, Budget.start(timeout, memory))
 
+    @unhurried_collector()
     def trace(self, *, top: int | None = None, **options: Unpack[Options]) -> Traced:
         from kb.clm.trace import trace
 

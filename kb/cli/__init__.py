@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from kb.api.collector import unhurried_collector
 from kb.errors import KbError, KbWarning
 
 # Each command's module, in the order of the help page.
@@ -76,10 +77,9 @@ def main() -> int:
             stream.reconfigure(errors="backslashreplace")
     # An exact count can have more digits than Python will print by default.
     sys.set_int_max_str_digits(0)
-    # Models and groundings are millions of objects without cycles, which the collector would search again and again.
-    gc.set_threshold(500_000, 20, 20)
-    status = run(sys.argv[1:])
-    gc.freeze()
+    with unhurried_collector():
+        status = run(sys.argv[1:])
+        gc.freeze()
     return status
 
 

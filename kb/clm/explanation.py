@@ -12,7 +12,7 @@ from kb.clm.facts import Pattern
 from kb.clm.graph import Edge, Graph, Step, drawn
 from kb.clm.greedy import greedy, likelihood, own_network
 from kb.clm.model import Event
-from kb.clm.probability import LINKS_PER_SECOND, Inquiry, affordable, suggesting_since
+from kb.clm.probability import Inquiry, affordable, may_be_affordable, suggesting_since
 from kb.clm.region import Region
 from kb.clm.search import COMPLETE_BREADTH, Found, Search
 from kb.clm.setting import Window
@@ -203,7 +203,7 @@ def _posteriors(
     if (
         nodes
         and method == "exact"
-        and _may_be_affordable(inquiry, region, window)
+        and may_be_affordable(inquiry, region, window)
         and (exact := affordable(inquiry, nodes))
     ):
         return [{node: (float(chance), True) for node, chance in zip(nodes, exact, strict=True)}] * len(found.ranked)
@@ -215,12 +215,3 @@ def _posteriors(
                 chances = own_network(region, graph.values).chances(own, inquiry.budget.share(0.5))
                 posteriors[-1] = {node: (float(chance), False) for node, chance in zip(own, chances, strict=True)}
     return posteriors
-
-
-def _may_be_affordable(inquiry: Inquiry, region: Region, window: tuple[int, int] | None) -> bool:
-    """A guess that saves a doomed attempt: hidden events that fill a window will fill all of time."""
-    size = float(region.size)
-    if window and any(event.tick <= window[0] for event, _ in region.variables):
-        setting = inquiry.setting()
-        size *= (setting.last_observed - setting.since + 1) / (window[1] - window[0] + 1)
-    return region.whole and size <= LINKS_PER_SECOND * inquiry.budget.seconds

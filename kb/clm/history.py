@@ -14,30 +14,15 @@ from itertools import count
 from kb.clm.ledger import Demand, History, Ledger, Option
 from kb.clm.worlds import Node
 from kb.inference.elimination import Factor
+from kb.logic.order import connected
 
 
 def _parts(factors: Sequence[Factor], joined: Sequence[Sequence[int]]) -> tuple[list[list[Factor]], dict[int, int]]:
     """The factors in groups that share no variable, and each variable's group."""
     scopes = [*(scope for scope, _ in factors), *joined]
-    touching: dict[int, list[int]] = {}
-    for at, scope in enumerate(scopes):
-        for variable in scope:
-            touching.setdefault(variable, []).append(at)
-    groups: list[list[Factor]] = []
-    group_of: dict[int, int] = {}
-    for first in touching:
-        if first not in group_of:
-            group_of[first] = len(groups)
-            pending, members = [first], set()
-            for variable in pending:
-                for at in touching[variable]:
-                    members.add(at)
-                    for other in scopes[at]:
-                        if other not in group_of:
-                            group_of[other] = len(groups)
-                            pending.append(other)
-            groups.append([factors[at] for at in sorted(members) if at < len(factors)])
-    return groups, group_of
+    members = list(connected(scopes))
+    group_of = {variable: group for group, some in enumerate(members) for at in some for variable in scopes[at]}
+    return [[factors[at] for at in some if at < len(factors)] for some in members], group_of
 
 
 def histories(

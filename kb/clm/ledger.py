@@ -141,13 +141,14 @@ class Ledger:
     def solve(self, factors: list[Factor]) -> History:
         if not all(scope for scope, _ in factors):
             return History(frozenset(), math.inf, proven=True)
-        key = frozenset([(scope, id(table)) for scope, table in factors]), len(factors)
+        # A log has the same small incident many times over, so problems are remembered up to renaming.
+        local: dict[int, int] = {}
+        renamed = [(tuple([local.setdefault(v, len(local)) for v in scope]), table) for scope, table in factors]
+        nodes = {number: self._nodes[variable] for variable, number in local.items() if variable in self._nodes}
+        key = *[(scope, id(table)) for scope, table in renamed], tuple(nodes)
         if key not in self._solved:
-            variables = {variable for scope, _ in factors for variable in scope if variable in self._nodes}
-            ties: list[Factor] = [((variable,), _TIE_BREAK) for variable in variables]
+            ties: list[Factor] = [((number,), _TIE_BREAK) for number in nodes]
             # The factors are kept too, since the key names their tables by identity.
-            self._solved[key] = likeliest([*factors, *ties], self.budget.share(0.5)), factors
+            self._solved[key] = likeliest([*renamed, *ties], self.budget.share(0.5)), renamed
         cost, values, proven = self._solved[key][0]
-        return History(
-            frozenset([self._nodes[v] for v, value in values.items() if value and v in self._nodes]), cost, proven
-        )
+        return History(frozenset([node for number, node in nodes.items() if values.get(number)]), cost, proven)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from kb.clm.explanation import reach, search_all, widening
 from kb.clm.forward import Prediction, Run, Target, target_of
-from kb.clm.probability import Inquiry, affordable, suggesting_since
+from kb.clm.probability import Inquiry, affordable, may_be_affordable, quick_chances, small_region, suggesting_since
 from kb.clm.rules import Rules
 from kb.clm.setting import Window
 from kb.clm.worlds import Node
@@ -36,15 +36,20 @@ def _recent(inquiry: Inquiry, moment: int) -> Inquiry:
 
 def best_chances(inquiry: Inquiry, nodes: Sequence[Node], moment: int) -> tuple[list[float] | None, bool]:
     """The nodes' probabilities and whether they are exact. Failing that, those on the recent history alone."""
-    if (found := affordable(inquiry, nodes)) is not None:
-        return [*map(float, found)], inquiry.window.since is None
     recent = _recent(inquiry, min([moment, *(event.tick for event, _ in nodes)]))
     setting, since = inquiry.setting(), recent.setting().since
     timed = (name for name, predicate in setting.model.predicates.items() if predicate.kind != "static")
+    region = None
     # Leaving out the earlier history saves nothing where all of it is known.
-    is_smaller = any(any(setting.unknown_spans(name, setting.since, since - 1)) for name in timed)
+    if any(any(setting.unknown_spans(name, setting.since, since - 1)) for name in timed):
+        with suppress(ImpossibleEvidence):
+            if (region := small_region(recent, nodes)) is None:
+                return None, False
+    window = (since, max([moment, *(event.tick for event, _ in nodes)]))
+    if (region is None or may_be_affordable(inquiry, region, window)) and (found := affordable(inquiry, nodes)):
+        return [*map(float, found)], inquiry.window.since is None
     with suppress(ImpossibleEvidence):
-        if is_smaller and (found := affordable(recent, nodes)) is not None:
+        if found := quick_chances(region, nodes, inquiry.budget):
             return [*map(float, found)], False
     return None, False
 

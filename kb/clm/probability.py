@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from kb.budget import Budget
@@ -69,8 +68,8 @@ def suggesting_since(inquiry: Inquiry) -> Iterator[None]:
         raise ImpossibleEvidence([*error.conflict, "nothing hidden before --since"]) from None
 
 
-def network_of(worlds: Worlds, nodes: Sequence[Node], most: float = math.inf) -> Network:
-    """The network that gives these nodes their exact probabilities."""
+def region_of(worlds: Worlds, nodes: Sequence[Node]) -> Region:
+    """The region that gives these nodes their exact probabilities."""
     setting = worlds.setting
     setting.look_up(event for event, _ in nodes)
     # Observations that settle no actual event cannot be met on the way, and one that may be impossible must be tried.
@@ -79,9 +78,9 @@ def network_of(worlds: Worlds, nodes: Sequence[Node], most: float = math.inf) ->
         for one in setting.question.observations
         if one.literal is None or one.world or not worlds.grounder.rules.allows_anything
     ]
-    region = Region(worlds, most)
+    region = Region(worlds)
     region.grow([*(node for node in nodes if worlds.value(node) is None), *worlds.nodes(observations)])
-    return Network(worlds, region.links, region.opened)
+    return region
 
 
 def ask(inquiry: Inquiry) -> Number:
@@ -90,19 +89,44 @@ def ask(inquiry: Inquiry) -> Number:
         question = worlds.setting.question
         assert question.query is not None
         query = [Statement(question.query, question.last)]
-        return network_of(worlds, worlds.nodes(query)).probabilities(query, inquiry.budget)[0]
+        region = region_of(worlds, worlds.nodes(query))
+        return Network(worlds, region.links, region.opened).probabilities(query, inquiry.budget)[0]
+
+
+def _small_share(budget: Budget) -> Budget:
+    return budget.share(0.3, budget.seconds / 12)
+
+
+def small_region(inquiry: Inquiry, nodes: Sequence[Node]) -> Region | None:
+    """The nodes' region, if a small share of the budget is enough. Each is read in the world that it names."""
+    budget = _small_share(inquiry.budget)
+    with suppress(TooLarge, OverBudget):
+        worlds = replace(inquiry, budget=budget).worlds(max((event.tick for event, _ in nodes), default=None))
+        with worlds.grounder.limited(LINKS_PER_SECOND * budget.seconds):
+            return region_of(worlds, [worlds.node(*node) for node in nodes])
+    return None
+
+
+def quick_chances(region: Region | None, nodes: Sequence[Node], budget: Budget) -> list[Number] | None:
+    """The probabilities of the nodes that a region was grown for, if a small share of the budget is enough."""
+    with suppress(TooLarge, OverBudget):
+        if region:
+            network = Network(region.worlds, region.links, region.opened)
+            return network.chances([region.worlds.node(*node) for node in nodes], _small_share(budget))
+    return None
 
 
 def affordable(inquiry: Inquiry, nodes: Sequence[Node]) -> list[Number] | None:
-    """The nodes' probabilities, if a small share of the budget is enough. Each is read in the world that it names."""
-    budget = inquiry.budget.share(0.3, inquiry.budget.seconds / 12)
-    try:
-        worlds = replace(inquiry, budget=budget).worlds(max((event.tick for event, _ in nodes), default=None))
-        nodes = [worlds.node(*node) for node in nodes]
-        with worlds.grounder.limited(LINKS_PER_SECOND * budget.seconds):
-            return network_of(worlds, nodes).chances(nodes, budget)
-    except (TooLarge, OverBudget):
-        return None
+    return quick_chances(small_region(inquiry, nodes), nodes, inquiry.budget)
+
+
+def may_be_affordable(inquiry: Inquiry, region: Region, window: tuple[int, int] | None) -> bool:
+    """A guess that saves a doomed attempt: hidden events that fill a window will fill all of time."""
+    size = float(region.size)
+    if window and any(event.tick <= window[0] for event, _ in region.variables):
+        setting = inquiry.setting()
+        size *= (max(setting.last_observed, window[1]) - setting.since + 1) / (window[1] - window[0] + 1)
+    return region.whole and size <= LINKS_PER_SECOND * inquiry.budget.seconds
 
 
 def ground(inquiry: Inquiry) -> CausalModel:

@@ -136,6 +136,7 @@ class Search:
             for at, _ in rule.timed
             if rule.effect.predicate not in calm or kinds[rule.causes[at].predicate].kind == "open"
         }
+        worlds.setting.look_up(event for event, _ in self.seeds)
         true = [event for event, world in self.seeds if event.predicate in stirring and worlds.value((event, world))]
         region.grow([*self.seeds, *(node for node in region.effects_of(true) if worlds.value(node) is None)], depth)
         ledger = Ledger(worlds, budget)

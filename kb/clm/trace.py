@@ -18,7 +18,6 @@ import numpy as np
 from kb.budget import Budget
 from kb.clm.counting.joins import Floats, Ints, totals
 from kb.clm.counting.log import Log
-from kb.clm.explanation import search_all
 from kb.clm.facts import Pattern
 from kb.clm.model import Event
 from kb.clm.probability import Inquiry, suggesting_since
@@ -26,6 +25,7 @@ from kb.clm.region import same_tick_cycle
 from kb.clm.roots import Roots, roots_of
 from kb.clm.setting import Setting
 from kb.clm.shares import Edges, Shares, shares_of
+from kb.clm.slices import hypothesised_in_all
 from kb.logic.order import Cycle, ancestry
 
 # A trace follows this many edges to the roots, or this many for each event if that is more.
@@ -56,11 +56,7 @@ class Trace:
 def trace(inquiry: Inquiry) -> Trace:
     budget = inquiry.budget
     with suggesting_since(inquiry):
-        hypothesised: set[Event] = set()
-        optimal = True
-        if inquiry.rules.has_hidden and (search := search_all(inquiry, 1)).seeds:
-            found = search.run()
-            hypothesised, optimal = {event for event, _ in found.ranked[0][0].true}, found.optimal
+        hypothesised, optimal = hypothesised_in_all(inquiry) if inquiry.rules.has_hidden else (set(), True)
         events, shares = _shared(inquiry.setting(), hypothesised, budget)
         if inquiry.rules.has_instant:
             order = _causes_first(events, shares, inquiry)

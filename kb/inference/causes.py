@@ -7,9 +7,11 @@ follow from ordinary posteriors, and so one pass serves all such atoms.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal, localcontext
+from itertools import islice
 
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence, InputError, unknown
@@ -27,6 +29,7 @@ MOST_EQUATIONS = 100
 _CANCELLATION = {float: 1e-6, Decimal: 1e-38}
 # Past this many such atoms, a second pass in Decimals is quicker than their counterfactuals.
 _FEW = 20
+_NEAREST_GATES = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +102,39 @@ def _from_posteriors(engine: Engine, effect: Formula, among: Sequence[str], budg
     if len(blurred := [atom for atom in helping if atom not in found]) > _FEW:
         with localcontext(WIDE):
             found |= _by_differences(engine, effect, blurred, Decimal, budget)
+    blurred = [atom for atom in helping if atom not in found]
+    if len(blurred) > _FEW and 0 < engine.probability(Question(effect), budget) < 1:
+        found |= {atom: Cause(atom, 0.0, 0.0) for atom in _absorbed(engine, effect, blurred, direction, budget)}
     return found
+
+
+def _absorbed(
+    engine: Engine, effect: Formula, among: list[str], direction: Mapping[str, int], budget: Budget
+) -> Iterator[str]:
+    """Atoms that can change nothing, like b in `a or (a and b)`, as a nearby gate that all their paths cross shows."""
+    model, own = engine.model, {atom.name for atom in atoms(effect)}
+    order = ancestry(sorted(own), model.parents)
+    position = {atom: at for at, atom in enumerate(order)}
+    children: list[list[int]] = [[len(order)] * (atom in own) for atom in order]
+    for at, atom in enumerate(order):
+        for parent in model.parents(atom):
+            children[position[parent]].append(at)
+
+    def bottlenecks(atom: str) -> Iterator[str]:
+        frontier = set(children[position[atom]])
+        while (first := min(frontier)) < len(order):
+            if len(frontier) == 1 and order[first] not in own:
+                yield order[first]
+            frontier = frontier - {first} | set(children[first])
+
+    def can_change(atom: str, gate: str) -> bool:
+        helped = Literal(gate, direction[gate] > 0).formula
+        worlds = (World(((~Literal(atom)).formula,), (negation(helped),)), World((Atom(atom),)))
+        with suppress(ImpossibleEvidence):
+            return bool(engine.probability(Question(helped, worlds), budget))
+        return False
+
+    return (a for a in among if not all(can_change(a, gate) for gate in islice(bottlenecks(a), _NEAREST_GATES)))
 
 
 def _by_differences(

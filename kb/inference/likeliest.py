@@ -18,6 +18,8 @@ from kb.inference.triangulation import plan
 
 _QUICK_CELLS = 2e7
 _DIGITS = 8
+# toulbar2 has no build for Windows, where elimination may use all the memory instead.
+_CAN_SEARCH = find_spec("pytoulbar2") is not None
 
 
 class Assignment(NamedTuple):
@@ -31,12 +33,10 @@ class Assignment(NamedTuple):
 def likeliest(factors: Sequence[Factor], budget: Budget) -> Assignment:
     """Near the end of the budget it gives the best found."""
     sizes = {variable: size for scope, table in factors for variable, size in zip(scope, table.shape, strict=True)}
-    # toulbar2 has no build for Windows, where elimination may use all the memory instead.
-    can_search = find_spec("pytoulbar2") is not None
-    most = min(budget.memory / 24, _QUICK_CELLS + 1000 * len(sizes) if can_search else math.inf)
+    most = min(budget.memory / 24, _QUICK_CELLS + 1000 * len(sizes) if _CAN_SEARCH else math.inf)
     if found := plan((scope for scope, _ in factors), sizes, most, budget):
         values, proven = cheapest(factors, found.order, sizes, budget), True
-    elif can_search:
+    elif _CAN_SEARCH:
         seconds = max(1, int(min(budget.remaining, 1e6) * 0.6))
         values, proven = in_process(partial(_search, factors, sizes, seconds), len(sizes) * 10, budget)
     else:

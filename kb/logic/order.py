@@ -1,8 +1,8 @@
-"""Putting causes before their effects."""
+"""Walks of a graph: causes before their effects, and the parts that it falls into."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -49,3 +49,26 @@ def ancestry(
                 pending.pop()
                 done[path.popitem()[0]] = None
     return list(done)
+
+
+def connected(scopes: Sequence[Iterable[Hashable]]) -> Iterator[list[int]]:
+    """The positions of the scopes, in groups that have no member in common.
+
+    >>> list(connected(["ab", "cd", "be"]))
+    [[0, 2], [1]]
+    """
+    touching: dict[Hashable, list[int]] = {}
+    for at, scope in enumerate(scopes):
+        for member in scope:
+            touching.setdefault(member, []).append(at)
+    is_placed = [False] * len(scopes)
+    for first in range(len(scopes)):
+        if not is_placed[first]:
+            group, is_placed[first] = [first], True
+            for at in group:
+                for member in scopes[at]:
+                    for other in touching.pop(member, ()):
+                        if not is_placed[other]:
+                            is_placed[other] = True
+                            group.append(other)
+            yield sorted(group)

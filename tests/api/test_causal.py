@@ -1,5 +1,6 @@
 """Causal models through the real database."""
 
+import gc
 import random
 
 import brute
@@ -159,7 +160,9 @@ def test_an_exported_model_reads_back_the_same(load):
     assert model.explain("B=y").probability == approx(0.625)
 
 
-def test_necessity_and_sufficiency_are_their_counterfactuals(tmp_path):
+@pytest.mark.parametrize("few", [20, 0])
+def test_necessity_and_sufficiency_are_their_counterfactuals(tmp_path, monkeypatch, few):
+    monkeypatch.setattr("kb.inference.causes._FEW", few)
     chance = random.Random(2)
     for _ in range(60):
         model = brute.random_model(chance)
@@ -175,6 +178,22 @@ def test_necessity_and_sufficiency_are_their_counterfactuals(tmp_path):
                     w for w, s in fitting if not holds(outcome, brute.solve(model, s, {cause.atom: not value}))
                 )
                 assert found == (approx(flipped / sum(w for w, _ in fitting), abs=1e-9) if fitting else None)
+
+
+def test_an_absorbed_atom_is_neither_necessary_nor_sufficient_but_a_very_faint_one_is(tmp_path):
+    gates = "".join(f"g{n} <-> a{n} or (a{n} and b{n})\n0.1: a{n}\n0.5: b{n}\n" for n in range(25))
+    top = f"x <-> {' or '.join(f'g{n}' for n in range(25))} or h\nh <-> rare and faint\n1e-60: rare\n0.5: faint\n"
+    (tmp_path / "m.scm").write_text(top + gates)
+    found = {cause.atom: cause for cause in kb.read(tmp_path / "m.scm").causes("x").causes}
+    assert {(found[f"b{n}"].necessity, found[f"b{n}"].sufficiency) for n in range(25)} == {(0, 0)}
+    assert found["faint"].sufficiency == approx(1e-60, rel=1e-9, abs=0)
+
+
+def test_the_program_s_own_pace_of_garbage_collection_is_restored(surfer):
+    usual = gc.get_threshold()
+    with pytest.raises(kb.InputError):
+        surfer.ask("nothing-known")
+    assert gc.get_threshold() == usual
 
 
 def test_a_faint_cause_keeps_its_digits(tmp_path):

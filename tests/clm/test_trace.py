@@ -8,9 +8,11 @@ import pytest
 from grounding import ground_formulas, inquiry, random_clm
 from pytest import approx
 
-from kb.clm import roots, shares, trace
+from kb.clm import roots, shares, slices, trace
+from kb.clm.explanation import search_all
 from kb.clm.facts import FactTable
 from kb.clm.model import Event
+from kb.clm.quiet import quiet_predicates
 from kb.errors import InputError
 from kb.loaders import clm
 
@@ -107,3 +109,31 @@ def test_a_cause_in_the_same_tick_comes_first():
 def test_a_cycle_within_a_tick_is_named():
     with pytest.raises(InputError, match=r"cause each other: A\(0\) -> B\(0\) -> A\(0\)"):
         same_tick("0.4: A(T) -> B(T+0)\n0.9: B(T) -> A(T+0)")
+
+
+@pytest.mark.parametrize("stirring", [0.05, 0.45])
+@pytest.mark.parametrize("margin", [-3, 8])
+def test_slices_of_time_hypothesise_what_one_search_does(monkeypatch, stirring, margin):
+    model = clm.from_text(f"""
+        start 0
+        Fault(S, Time)
+        logged Push(S, Time)
+        logged Alert(S, Time)
+        0.011: Fault(S, T)
+        0.02: Push(S, T)
+        0.003: Alert(S, T)
+        {stirring}: Push(S, T) -> Fault(S, T+1)
+        0.63: Fault(S, T) -> Fault(S, T+1)
+        0.41: Fault(S, T) -> Alert(S, T+1)
+    """)
+    monkeypatch.setattr(slices, "_FACTS_AT_ONCE", 5)
+    monkeypatch.setattr(slices, "reach", lambda _: margin)
+    for seed in range(6):
+        chance = random.Random(seed)
+        events = [Event(name, (s,), t) for t in range(80) for s in "ab" for name in ("Push", "Alert")]
+        true = [(event, True) for event in events if chance.random() < 0.12]
+        question = inquiry(model, "", FactTable(model, true, {"Push": [(0, 79)], "Alert": [(0, 79)]}))
+        assert quiet_predicates(question.rules, question.setting()) == ({"Fault"} if stirring < 0.1 else set())
+        whole = search_all(question, 1).run()
+        assert whole.ranked[0][0].true
+        assert slices.hypothesised_in_all(question) == ({event for event, _ in whole.ranked[0][0].true}, True)
