@@ -3,7 +3,7 @@
 There are four ways, and the first that applies is taken:
 
 1. A quiet model (see `quiet`) grows its region while the best histories touch its edge. The result is proven.
-2. Otherwise all that is connected to the observations is grounded, if that fits. The result is proven too.
+2. Otherwise all that is connected to the observations is grounded, if that fits and the solver finishes. Proven too.
 3. Otherwise the region grows as in the first way, around the likelier causes alone. The result is the best found.
 4. If even that is too wide, nothing is hypothesised, and the graph shows only which known events led to which.
 """
@@ -39,6 +39,7 @@ COMPLETE_BREADTH = 300
 _NARROWED_BREADTH = 2000
 _DEEPEST_STEP = 8
 _WIDEST = 16
+_WIDEST_IF_HARD = 2
 _BYSTANDERS = 8
 _FREE = np.array([0.0, 0.0])
 _FORBIDDEN = np.array([0.0, math.inf])
@@ -78,16 +79,19 @@ class Search:
         worlds = self.worlds
         one_world = not any(one.world for one in worlds.setting.question.observations)
         quiet = quiet_predicates(worlds.grounder.rules, worlds.setting) if self.everything and one_world else None
-        if quiet is None:
-            with suppress(TooLarge, OverBudget):
-                return self._complete()
-        else:
-            with suppress(TooLarge):
+        unproven = None
+        with suppress(TooLarge):
+            if quiet is not None:
                 return self._grown(self._region(widest=4 * _WIDEST), 1, quiet, lambda _: _FREE)
+            with suppress(OverBudget):
+                if (unproven := self._complete()).ranked[0][0].proven:
+                    return unproven
         reading = replace(worlds.possible, domain=cache(self._involved))
         with suppress(TooLarge), worlds.grounder.limited(_NARROWED_BREADTH * worlds.grounder.budget.seconds):
-            found = self._grown(self._region(reading=reading, widest=_WIDEST), _DEEPEST_STEP, set(), cache(self._guess))
-            return replace(found, optimal=False)
+            region = self._region(reading=reading, widest=_WIDEST_IF_HARD if unproven else _WIDEST)
+            return replace(self._grown(region, _DEEPEST_STEP, set(), cache(self._guess)), optimal=False)
+        if unproven:
+            return unproven
         region = self._region(reading=replace(worlds.possible, which="active"))
         region.open([*self.seeds, *worlds.forced])
         return Found(region, self.ranked(region, Ledger(worlds, worlds.grounder.budget), 1), optimal=False)
@@ -105,7 +109,7 @@ class Search:
         with grounder.limited(COMPLETE_BREADTH * budget.seconds, budget.share(0.3)):
             region.grow(self.seeds)
         ranked = self.ranked(region, Ledger(self.worlds, budget.share(0.6)), self.top)
-        return Found(region, ranked, ranked[0][0].proven)
+        return Found(region, ranked, ranked[-1][0].proven)
 
     def _involved(self, type_name: str) -> list[str]:
         """The constants of a type that some true event names, and a few bystanders to stand for the rest."""
@@ -149,7 +153,7 @@ class Search:
                 depth = min(2 * depth, _DEEPEST_STEP)
                 region.grow(sorted(touched), depth)
             elif top == self.top:
-                return Found(region, ranked, region.whole and ranked[0][0].proven)
+                return Found(region, ranked, region.whole and ranked[-1][0].proven)
             else:
                 top = self.top
         return Found(region, self.ranked(region, ledger, 1, lambda _: _FORBIDDEN), optimal=False)
@@ -186,6 +190,8 @@ class Search:
         try:
             for history in islice(histories(ledger, factors, next_demand, something), top):
                 ranked.append((history, graph_of(worlds, region.links, history.true, self.roots, self.stated)))
+                if not history.proven:
+                    break
         except OverBudget:
             if not ranked:
                 raise

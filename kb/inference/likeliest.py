@@ -17,6 +17,7 @@ from kb.inference.part import TooLarge
 from kb.inference.triangulation import plan
 
 _QUICK_CELLS = 2e7
+_CELLS_PER_SECOND = 3e6
 _DIGITS = 8
 # toulbar2 has no build for Windows, where elimination may use all the memory instead.
 _CAN_SEARCH = find_spec("pytoulbar2") is not None
@@ -31,14 +32,16 @@ class Assignment(NamedTuple):
 
 
 def likeliest(factors: Sequence[Factor], budget: Budget) -> Assignment:
-    """Near the end of the budget it gives the best found."""
+    """If toulbar2 does not finish in a small share of the budget, it gives the best found."""
     sizes = {variable: size for scope, table in factors for variable, size in zip(scope, table.shape, strict=True)}
     most = min(budget.memory / 24, _QUICK_CELLS + 1000 * len(sizes) if _CAN_SEARCH else math.inf)
+    # toulbar2 finishes soon or not at all, and what it finds meanwhile is poor.
+    seconds = max(1, int(min(budget.remaining * 0.6, budget.seconds / 20, 1e6)))
     if found := plan((scope for scope, _ in factors), sizes, most, budget):
         values, proven = cheapest(factors, found.order, sizes, budget), True
-    elif _CAN_SEARCH:
-        seconds = max(1, int(min(budget.remaining, 1e6) * 0.6))
-        values, proven = in_process(partial(_search, factors, sizes, seconds), len(sizes) * 10, budget)
+    elif _CAN_SEARCH and sum(table.size for _, table in factors) <= _CELLS_PER_SECOND * seconds:
+        search = partial(_search, factors, sizes, seconds)
+        values, proven = in_process(search, len(sizes) * 10, budget.share(1, 2 * seconds + 2))
     else:
         raise TooLarge
     if not values and not proven:
@@ -59,4 +62,5 @@ def _search(factors: Sequence[Factor], sizes: dict[int, int], seconds: int) -> t
     for scope, table in finite:
         problem.AddFunction([numbers[variable] for variable in scope], np.minimum(table, forbidden).ravel().tolist())
     solution = problem.Solve(timeLimit=seconds)
-    return dict(zip(sizes, solution[0], strict=True)) if solution else {}, not problem.Limit
+    # Solve leaves `problem.Limit` unset even when its time runs out.
+    return dict(zip(sizes, solution[0], strict=True)) if solution else {}, not problem.Option.limited
