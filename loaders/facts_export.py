@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from kb.clm.facts import Fact
+from kb.clm.facts import FRAME, Fact
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
 from kb.files import is_gzipped, suffix, write_errors
@@ -48,8 +48,7 @@ def write_facts(chunks: Iterable[pl.DataFrame], model: CausalLogicModel, path: P
         args = (pl.col("args").list.get(at, null_on_oob=True).alias(f"arg{at + 1}") for at in range(width))
         return chunk.select("predicate", *args, time=pl.when(timed).then(time), holds="holds")
 
-    empty = {"predicate": pl.String(), "args": pl.List(pl.String), "tick": pl.Int64(), "holds": pl.Boolean()}
-    _write(laid_out(pl.DataFrame(schema=empty)), map(laid_out, chunks), path)
+    _write(laid_out(pl.DataFrame(schema=FRAME)), map(laid_out, chunks), path)
 
 
 def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-import json
 import re
 
-from kb.errors import InputError, Place
-from kb.logic.names import STRING, checked
+from kb.errors import Place
+from kb.logic.names import STRING, checked, unescaped
 
 _STRING = re.compile(STRING)
 
 
 def unquoted(text: str, place: Place) -> str:
     """The name that a text spells, bare or as `kb.logic.names.quote` writes it."""
-    try:
-        return checked(json.loads(text, strict=False) if _STRING.fullmatch(text) else text, place)
-    except ValueError:
-        raise InputError(r"inside quotes, write a backslash as \\", place) from None
+    return checked(unescaped(text, place) if _STRING.fullmatch(text) else text, place)

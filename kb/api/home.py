@@ -57,8 +57,12 @@ class Home(threading.local):
         question: Question,
         options: Mapping[str, Any],
         finish: Callable[[Transaction, str], Result] | None = None,
-    ) -> Result | None:
-        """Store an answer in one transaction, which `finish` may go on with. None if a better one is there already."""
+        otherwise: Callable[[], Result] | None = None,
+    ) -> Result:
+        """Store an answer in one transaction, which `finish` may go on with.
+
+        If a better one is there already, that stays, and `otherwise` finishes this one.
+        """
         identifier = answers.identifier(self.name, answer.command, normalised(question), options)
         graph = answer.to_graph()
 
@@ -69,11 +73,8 @@ class Home(threading.local):
             answers.link(transaction, self.name, identifier, graph)
             return self.stamped(finish(transaction, identifier) if finish else answer, identifier)
 
-        return self.database.writing(write)
-
-    def outdone(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
-        """The answer with a note that the stored one was kept."""
-        noted = replace(
-            answer, notes=(*answer.notes, "The stored answer is proven and this one is not, so it was kept.")
-        )
-        return self.stamped(noted, answers.identifier(self.name, answer.command, normalised(question), options))
+        if (kept := self.database.writing(write)) is not None:
+            return kept
+        answer = otherwise() if otherwise else answer
+        notes = (*answer.notes, "The stored answer is proven and this one is not, so it was kept.")
+        return self.stamped(replace(answer, notes=notes), identifier)

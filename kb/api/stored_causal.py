@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from kb.api.causal import Causal, Result, WithArguments
@@ -58,7 +59,7 @@ class StoredCausal(Causal):
         return self._home.database.reading(lambda t: equations.candidates(t, record, atoms, assumed_only=assumed_only))
 
     def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
-        return self._home.keep(answer, question, options) or self._home.outdone(answer, question, options)
+        return self._home.keep(answer, question, options)
 
     def _keep_arguments(
         self, answer: WithArguments, question: Question, top: int | None, budget: Budget
@@ -73,10 +74,8 @@ class StoredCausal(Causal):
             frameworks.record_judgement(transaction, self.name, identifier, names, result.statuses, extensions)
             return result
 
-        kept = self._home.keep(answer, question, {"top": top}, finish)
-        return kept or self._home.outdone(
-            super()._keep_arguments(answer, question, top, budget), question, {"top": top}
-        )
+        in_memory = partial(super()._keep_arguments, answer, question, top, budget)
+        return self._home.keep(answer, question, {"top": top}, finish, in_memory)
 
     def extensions(self, *, top: int | None = None, timeout: float = DEFAULT_SECONDS) -> Extensions:
         stored = self._home.database.reading(lambda transaction: answers.listed(transaction, self.name, 10_000))

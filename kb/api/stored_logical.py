@@ -58,7 +58,7 @@ class StoredLogical(Logical):
         return self._current().model, self._facts(None)
 
     def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
-        return self._home.keep(answer, question, options) or self._home.outdone(answer, question, options)
+        return self._home.keep(answer, question, options)
 
     def _keep_network(self, network: CausalModel, name: str, source: str, since: str | None, replace: bool) -> Model:
         content = equations.content(name, network).with_properties(since=since)

@@ -7,12 +7,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from kb.clm.model import CausalLogicModel, Event
 
 Span = tuple[int, int]
 Fact = tuple[Event, bool]
+
+# Facts as the columns of a data frame.
+FRAME: Mapping[str, Any] = {"predicate": str, "args": list[str], "tick": int, "holds": bool}
 
 
 class Pattern(NamedTuple):

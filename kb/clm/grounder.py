@@ -25,6 +25,7 @@ _Match = tuple[Rule, Binding, int, int, tuple[Slots, ...], int, int]
 
 # What a ground formula takes once it is in a network. Until then it takes far less, so more may be listed.
 _BYTES_PER_LINK = 2500
+_BYTES_PER_LISTED = 800
 _LINKS_PER_LISTED = 6
 
 
@@ -50,6 +51,10 @@ class Grounder:
         self.rules, self.setting, self.budget = rules, setting, budget
         self.most = budget.memory // _BYTES_PER_LINK
         self._listed = 0
+
+    @property
+    def _most_links(self) -> int:
+        return min(_LINKS_PER_LISTED * self.most, self.budget.memory // _BYTES_PER_LISTED)
 
     def into(self, events: Iterable[Event], reading: Reading) -> dict[Event, list[Link]]:
         """The ground formulas for and against each event, its priors among them."""
@@ -104,7 +109,7 @@ class Grounder:
         while some := list(islice(links, 20_000)):
             self.budget.check()
             found += some
-            if len(found) > _LINKS_PER_LISTED * self.most:
+            if len(found) > self._most_links:
                 raise TooLarge
         return found
 
@@ -133,7 +138,7 @@ class Grounder:
                         if cause.lag is not None:
                             low = high = tick + cause.lag
                         pending.append((rule, grown, low, high, causes[1:], first, last))
-                if len(pending) > _LINKS_PER_LISTED * self.most:
+                if len(pending) > self._most_links:
                     raise TooLarge
 
     def _candidates(self, cause: Slots, pattern: Pattern, stated: list[Fact], reading: Reading) -> Iterable[Event]:

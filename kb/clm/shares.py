@@ -19,9 +19,11 @@ from kb.budget import Budget
 from kb.clm.counting.activity import Blocks, activity, coins_at
 from kb.clm.counting.joins import Floats, Ints, codes, distinct, ranges, totals
 from kb.clm.counting.log import Log
+from kb.clm.model import Condition, Formula
 
 _CAUSES_AT_ONCE = 2**21
 _BYTES_A_RUN = 100
+_BYTES_A_SOURCE = 32
 
 
 class Edges(NamedTuple):
@@ -96,63 +98,85 @@ class Shares:
 
 def shares_of(log: Log, numbers: Mapping[str, Ints], budget: Budget) -> Shares:
     """`numbers` says which event each fact is, or -1 if it is not traced. What would go to those stays unexplained."""
-    size = sum(int(np.count_nonzero(own >= 0)) for own in numbers.values())
-    total, kept = np.zeros(size), np.zeros(size)
-    runs: list[Edges] = []
-    lengths, sources, portions = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
-    slots = held = 0
+    table = _Table(log, numbers, budget)
+    for number, formula in enumerate(log.model.formulas, 1):
+        if formula.effect.positive and formula.coin:
+            table.add(number, formula)
+    return table.finished()
 
-    @cache
-    def effects(predicate: str, constants: tuple[str | None, ...], columns: tuple[int, ...]) -> tuple[Ints, Ints]:
-        """The traced events that have these constants, and their numbers, in the order that makes look-ups quick."""
-        table, fits = log.facts[predicate], numbers[predicate] >= 0
-        for column, (constant, kind) in enumerate(zip(constants, log.model.predicates[predicate].types, strict=True)):
-            if constant is not None:
-                fits &= table[:, column + 1] == log.constants[kind][constant]
+
+class _Coins(NamedTuple):
+    """How many coins a formula tosses for some events, and how many of those have no traced cause."""
+
+    events: Ints
+    tossed: Floats
+    idle: Floats
+
+
+class _Table:
+    """Shares as they are gathered, not yet divided by each event's `total`. `kept` is the part that stays."""
+
+    def __init__(self, log: Log, numbers: Mapping[str, Ints], budget: Budget) -> None:
+        self._log, self._numbers, self._budget = log, numbers, budget
+        size = sum(int(np.count_nonzero(own >= 0)) for own in numbers.values())
+        self._total, self._kept = np.zeros(size), np.zeros(size)
+        self._runs: list[Edges] = []
+        self._lengths, self._sources = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
+        self._portions = [np.zeros(0)]
+        self._slots = self._bytes = 0
+        self._effects = cache(self._find_effects)
+
+    def _find_effects(self, effect: Condition, columns: tuple[int, ...]) -> tuple[Ints, Ints]:
+        """The traced events that have the effect's constants, and their numbers, sorted to make look-ups quick."""
+        log, numbers = self._log, self._numbers[effect.predicate]
+        table, fits = log.facts[effect.predicate], numbers >= 0
+        for column, (term, kind) in enumerate(
+            zip(effect.terms, log.model.predicates[effect.predicate].types, strict=True), 1
+        ):
+            if isinstance(term, str):
+                fits &= table[:, column] == log.constants[kind][term]
         rows = np.flatnonzero(fits)
         rows = rows[np.argsort(codes(table[rows][:, [*columns, 0]])[0])]
-        return table[rows], numbers[predicate][rows]
+        return table[rows], numbers[rows]
 
-    for number, formula in enumerate(log.model.formulas, 1):
-        effect = formula.effect.predicate, tuple(t if isinstance(t, str) else None for t in formula.effect.terms)
-        if not (formula.effect.positive and formula.coin and len(effects(*effect, ())[1])):
-            continue
+    def add(self, number: int, formula: Formula) -> None:
+        if not len(self._effects(formula.effect, ())[1]):
+            return
+        active = activity(formula, self._log, self._budget, with_rows=True)
+        own, tossed, idle = map(np.concatenate, zip(*(self._count(number, formula, b) for b in active), strict=True))
+        # Whole numbers of coins cancel exactly, and their probabilities would not.
+        events, where = np.unique(own, return_inverse=True)
+        self._total[events] += formula.coin * totals(where, tossed, len(events))
+        self._kept[events] += formula.coin * totals(where, idle, len(events))
+        if self._bytes > self._budget.memory:
+            raise self._budget.out_of_memory()
+
+    def _count(self, number: int, formula: Formula, blocks: Blocks) -> _Coins:
+        table, own = self._effects(formula.effect, blocks.columns)
         timed = [cause.predicate for cause in formula.causes if cause.positive and cause.lag is not None]
-        counted: list[tuple[Ints, Floats, Floats]] = []
-        for blocks in activity(formula, log, budget, with_rows=True):
-            table, own = effects(*effect, blocks.columns)
-            if not timed:
-                coins = coins_at([blocks], table)
-                counted.append((own, coins, coins))
-                continue
-            causes = np.column_stack([numbers[name][rows] for name, rows in zip(timed, blocks.rows.T, strict=True)])
-            reached, start, stop, causes = _runs(blocks, table, causes)
-            if not len(reached):
-                continue
-            traced = np.count_nonzero(causes >= 0, axis=1)
-            idle = np.concatenate([[0], np.cumsum(traced == 0)])
-            weight, own = blocks.weight[0], own[reached]
-            counted.append((own, weight * (stop - start), weight * (idle[stop] - idle[start])))
-            share = np.full(len(own), weight * formula.coin)
-            runs.append(Edges(own, slots + start * len(timed), np.full(len(own), number), share))
-            lengths.append((stop - start) * len(timed))
-            sources.append(np.maximum(causes, 0).ravel())
-            portions.append(((causes >= 0) / np.maximum(traced, 1)[:, None]).ravel())
-            slots, held = slots + causes.size, held + len(own)
-        if held * _BYTES_A_RUN + slots * 32 > budget.memory:
-            raise budget.out_of_memory()
-        if counted:
-            # Whole numbers of coins cancel exactly, and their probabilities would not.
-            events, where = np.unique(np.concatenate([own for own, _, _ in counted]), return_inverse=True)
-            for sums, coins_ in zip((total, kept), list(zip(*counted, strict=True))[1:], strict=True):
-                sums[events] += formula.coin * totals(where, np.concatenate(coins_), len(events))
+        if not (timed and len(blocks.weight)):
+            coins = coins_at([blocks], table)
+            return _Coins(own, coins, coins)
+        causes = np.column_stack([self._numbers[name][rows] for name, rows in zip(timed, blocks.rows.T, strict=True)])
+        reached, start, stop, causes = _runs(blocks, table, causes)
+        weight, own, traced = blocks.weight[0], own[reached], np.count_nonzero(causes >= 0, axis=1)
+        share = np.full(len(own), weight * formula.coin)
+        self._runs.append(Edges(own, self._slots + start * len(timed), np.full(len(own), number), share))
+        self._lengths.append((stop - start) * len(timed))
+        self._sources.append(np.maximum(causes, 0).ravel())
+        self._portions.append(((causes >= 0) / np.maximum(traced, 1)[:, None]).ravel())
+        self._slots += causes.size
+        self._bytes += len(own) * _BYTES_A_RUN + causes.size * _BYTES_A_SOURCE
+        idle = np.concatenate([[0], np.cumsum(traced == 0)])
+        return _Coins(own, weight * (stop - start), weight * (idle[stop] - idle[start]))
 
-    joined = Edges.joined(runs)
-    scale = np.divide(1, total, out=np.zeros(size), where=total > 0)
-    joined = joined._replace(share=joined.share * scale[joined.effect])
-    unexplained = np.divide(kept, total, out=np.ones(size), where=total > 0)
-    found = Shares(joined, np.concatenate(lengths), np.concatenate(sources), np.concatenate(portions), unexplained)
-    return found.of_runs(np.argsort(joined.effect, kind="stable"))
+    def finished(self) -> Shares:
+        runs, total = Edges.joined(self._runs), self._total
+        runs = runs._replace(share=runs.share / np.where(total > 0, total, np.inf)[runs.effect])
+        unexplained = np.divide(self._kept, total, out=np.ones(len(total)), where=total > 0)
+        lengths, sources = np.concatenate(self._lengths), np.concatenate(self._sources)
+        found = Shares(runs, lengths, sources, np.concatenate(self._portions), unexplained)
+        return found.of_runs(np.argsort(runs.effect, kind="stable"))
 
 
 def _runs(blocks: Blocks, events: Ints, causes: Ints) -> tuple[Ints, Ints, Ints, Ints]:

@@ -77,3 +77,11 @@ def checked(name: str, place: Place | None = None) -> str:
     if re.search(r"[\ud800-\udfff]", name):
         raise InputError("this name is not valid Unicode text", place)
     return unicodedata.normalize("NFC", name)
+
+
+def unescaped(string: str, place: Place) -> str:
+    """The text between double quotes, as `quote` writes it."""
+    try:
+        return str(json.loads(string, strict=False))
+    except ValueError:
+        raise InputError(r"inside quotes, write a backslash as \\", place) from None

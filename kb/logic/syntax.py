@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import sys
 import threading
@@ -79,10 +78,7 @@ class Source:
         """The name that a bare or quoted token spells."""
         text = str(token)
         if token.type == "STRING":
-            try:
-                text = json.loads(text, strict=False)
-            except ValueError:
-                raise InputError(r"inside quotes, write a backslash as \\", self.place(token)) from None
+            text = names.unescaped(text, self.place(token))
         elif token.type == "WORD" and text in names.KEYWORDS:
             raise InputError(f'"{text}" is a keyword; as a name it needs double quotes', self.place(token))
         return (

@@ -9,7 +9,7 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any, LiteralString
 
 from kb.clm.clock import LARGEST_TICK
-from kb.clm.facts import Fact, FactTable, Pattern, Span, length, overlap
+from kb.clm.facts import FRAME, Fact, FactTable, Pattern, Span, length, overlap
 from kb.clm.model import CausalLogicModel, Event
 from kb.store.columns import Columns, pages
 from kb.store.database import Database, Row
@@ -119,8 +119,7 @@ class StoredFacts:
         """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
         import polars as pl
 
-        schema = {"predicate": pl.String(), "args": pl.List(pl.String), "tick": pl.Int64(), "holds": pl.Boolean()}
-        return pl.concat([pl.DataFrame(schema=schema), *(page.frame() for page in self.pages())])
+        return pl.concat([pl.DataFrame(schema=FRAME), *(page.frame() for page in self.pages())])
 
     @cached_property
     def _timed(self) -> dict[str, Extent]:

@@ -1,4 +1,4 @@
-"""New formulas from a log: the settings that the log implies, a search for each type of event, and one last fit.
+"""New formulas from a log: a search for each type of event, and one last fit.
 
 What is found are associations in time. A hidden common cause looks just like a link between its effects.
 """
@@ -17,15 +17,15 @@ import polars as pl
 
 from kb.budget import Budget
 from kb.clm.counting.activity import breadth
-from kb.clm.counting.joins import Floats, codes
-from kb.clm.counting.log import ALWAYS, Coverage, Log
-from kb.clm.facts import Span, length, overlap
+from kb.clm.counting.joins import Floats
+from kb.clm.counting.log import Coverage, Log
 from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
-from kb.clm.learning.fitting import fit_log, observable, require_events
+from kb.clm.learning.fitting import fit_log, observable
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
+from kb.clm.learning.periods import covered_together, ladder, split, started, usual_gap, within_reach
 from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, Search, Setting
 from kb.clm.learning.selection import Finding
@@ -37,8 +37,6 @@ CAVEAT = (
     "Discovered formulas are associations in time. They are not causes until someone who knows the field confirms them."
 )
 
-_LADDER = 4
-_LEAST_REACH = 64
 # A forecast must sum over the same-tick causes of an event, which is out of reach when a tick has more ground events.
 _MOST_IN_A_TICK = 1e6
 
@@ -76,16 +74,15 @@ def discover(
 ) -> Learned:
     """The model with the formulas that later facts bear out added to its own, and all of them fitted."""
     options, budget = options or Options(), budget or Budget.start(math.inf)
-    log = _started(Log.of(model, frame, coverage))
-    predicates, left_out = _covered_together(log)
+    log = started(Log.of(model, frame, coverage))
+    predicates, left_out = covered_together(log)
     labels = find_labels(predicates, log) if options.labels is None else options.labels
     types = event_types(predicates, labels, log)
     small = sum(breadth(name, (), log) for name in predicates) <= _MOST_IN_A_TICK
     same_tick = small if options.same_tick is None else options.same_tick
-    reach, usable = _reach(options.longest_lag or _usual_gap(types, log), predicates, log)
-    ladder = [(1, last) for last in (_LADDER**n for n in range(10)) if last < reach]
-    windows = [*([SAME_TICK] if same_tick else []), *ladder, (1, reach)]
-    setting = Setting(with_converses(log), _periods(usable, predicates, options.held_out, log), windows, budget)
+    reach, usable = within_reach(options.longest_lag or usual_gap(types, log), predicates, log)
+    windows = [*([SAME_TICK] if same_tick else []), *ladder(reach)]
+    setting = Setting(with_converses(log), split(usable, predicates, options.held_out, log), windows, budget)
 
     found = _Discovery(types, options, setting).run()
     best = set(sorted(found, key=lambda finding: -finding.gain)[: options.most_formulas])
@@ -114,68 +111,6 @@ def discover(
         )
     model = replace(learned.model, formulas=tuple(result.formula for result in results))
     return replace(learned, model=model, formulas=results, notes=(*notes, *learned.notes))
-
-
-def _started(log: Log) -> Log:
-    """The log with time starting where it does. Otherwise a long window would leave no tick with all causes known."""
-    require_events(log)
-    if log.model.start is not None or any(predicate.kind == "open" for predicate in log.model.predicates.values()):
-        return log
-    start = min(spans[0][0] for spans in log.coverage.values() if spans)
-    return replace(log, model=replace(log.model, start=start), start=start)
-
-
-def _covered_together(log: Log) -> tuple[list[str], list[str]]:
-    """The logged predicates to search, and those whose coverage would cost the others over half of their ticks."""
-    logged = [name for name, p in log.model.predicates.items() if p.kind == "logged" and len(log.facts[name])]
-    logged.sort(key=lambda name: -len(log.events(name, log.coverage[name])))
-    common, left_out = list(log.coverage[logged[0]]), []
-    for name in logged:
-        if 2 * length(shared := overlap(common, log.coverage[name])) >= length(log.coverage[logged[0]]):
-            common = shared
-        else:
-            left_out.append(name)
-    return [name for name in logged if name not in left_out], left_out
-
-
-def _usual_gap(types: Sequence[EventType], log: Log) -> int:
-    """The window that takes 19 in 20 events back to the last one about their subjects, rounded up on the ladder."""
-    families = defaultdict(list)
-    for own in types:
-        events = own.among(log.facts[own.predicate], log)
-        families[own.subjects].append(np.column_stack([own.subjects_of(events), events[:, 0]]))
-    gaps = []
-    for tables in families.values():
-        table = np.vstack(tables)
-        steps = np.diff(table[np.argsort(codes(table)[0])], axis=0)
-        gaps.append(steps[~steps[:, :-1].any(axis=1), -1])
-    usual = max(np.quantile(np.concatenate([*gaps, [0]]), 0.95), _LEAST_REACH)
-    return min(int(_LADDER ** math.ceil(math.log(usual, _LADDER) - 1e-9)), LONGEST_LAG)
-
-
-def _reach(wanted: int, predicates: Sequence[str], log: Log) -> tuple[int, list[Span]]:
-    """The longest lag, up to the wanted one, that leaves most ticks with all their causes known; and those ticks."""
-    common = [(log.start, ALWAYS[1])]
-    for name in predicates:
-        common = overlap(common, log.coverage[name])
-    reach = max(min(wanted, length(common) - 1), 1)
-    while True:
-        usable = common
-        for name in predicates:
-            usable = overlap(usable, log.known_after(name, 0, reach))
-        if reach == 1 or 4 * length(usable) >= 3 * length(common):
-            return reach, usable
-        reach //= 2
-
-
-def _periods(usable: list[Span], predicates: Sequence[str], held_out: float, log: Log) -> tuple[list[Span], list[Span]]:
-    ticks = np.sort(np.concatenate([log.events(name, usable)[:, 0] for name in predicates]))
-    if not len(ticks) or ticks[0] == ticks[-1]:
-        raise InputError(
-            "discovery needs events at two covered ticks at least: earlier ones to fit, later ones to check"
-        )
-    split = max(int(ticks[int(len(ticks) * (1 - held_out))]), int(ticks[0]) + 1)
-    return overlap(usable, [(ALWAYS[0], split - 1)]), overlap(usable, [(split, ALWAYS[1])])
 
 
 class _Discovery:
