@@ -19,7 +19,7 @@ from kb.budget import Budget
 from kb.clm.counting.activity import Blocks, activity, coins_at
 from kb.clm.counting.joins import Floats, Ints, codes, distinct, ranges, totals
 from kb.clm.counting.log import Log
-from kb.clm.model import Condition, Formula
+from kb.clm.model import Condition, Formula, Variable
 
 _CAUSES_AT_ONCE = 2**21
 _BYTES_A_RUN = 100
@@ -43,6 +43,10 @@ class Edges(NamedTuple):
         share, size = (totals(where, values, len(rows)) for values in (self.share, np.abs(self.share)))
         return Edges(rows[:, 0], rows[:, 1], rows[:, 2], share).only(share > 1e-12 * size)
 
+    def largest(self, most: int) -> Edges:
+        ranked = self.only(np.lexsort((-self.share, self.effect)))
+        return ranked.only(np.arange(len(self.effect)) - np.searchsorted(ranked.effect, ranked.effect) < most)
+
     @staticmethod
     def joined(pieces: list[Edges]) -> Edges:
         none = np.zeros(0, np.int64)
@@ -53,7 +57,8 @@ class Edges(NamedTuple):
 class Shares:
     """A run is an edge to each of `lengths` `sources`, from the one at its `cause` on, scaled by their `portions`.
 
-    A negative run takes back the instances that a negated cause or a `!=` rules out.
+    A negative run takes back the instances that a negated cause or a `!=` rules out. The runs of `plain` formulas
+    need no merging: none is negative, and each names a cause once and whole.
     """
 
     runs: Edges
@@ -61,6 +66,7 @@ class Shares:
     sources: Ints
     portions: Floats
     unexplained: Floats
+    plain: list[int]
 
     def pieces(self, budget: Budget, *, backwards: bool = False) -> Iterator[Edges]:
         """The edges, in pieces that never split an effect."""
@@ -86,14 +92,17 @@ class Shares:
         moved = replace(self, runs=runs, sources=new[self.sources], unexplained=self.unexplained[order])
         return moved.of_runs(np.argsort(runs.effect, kind="stable"))
 
-    def largest(self, most: int) -> Shares:
-        """Each event's `most` largest shares, and of equal ones the latest."""
-        ranked = self.of_runs(np.lexsort((-self.runs.share, self.runs.effect)))
-        runs, before = ranked.runs, np.cumsum(ranked.lengths) - ranked.lengths
-        room = most - (before - before[np.searchsorted(runs.effect, runs.effect)])
-        lengths = np.where(runs.share < 0, ranked.lengths, np.clip(room, 0, ranked.lengths))
-        cut = replace(ranked, runs=runs._replace(cause=runs.cause + ranked.lengths - lengths), lengths=lengths)
-        return cut.of_runs(np.flatnonzero(lengths))
+    def largest(self, most: int, budget: Budget) -> Edges:
+        """Each event's `most` largest edges."""
+        is_plain = np.isin(self.runs.formula, self.plain)
+        plain = self.of_runs(np.flatnonzero(is_plain))
+        plain = plain.of_runs(np.lexsort((-plain.runs.share, plain.runs.effect)))
+        runs, before = plain.runs, np.cumsum(plain.lengths) - plain.lengths
+        # A plain run's shares are equal, and its latest causes are taken.
+        lengths = np.clip(most - before + before[np.searchsorted(runs.effect, runs.effect)], 0, plain.lengths)
+        plain = replace(plain, runs=runs._replace(cause=runs.cause + plain.lengths - lengths), lengths=lengths)
+        others = (piece.merged().largest(most) for piece in self.of_runs(np.flatnonzero(~is_plain)).pieces(budget))
+        return Edges.joined([plain.edges(budget), *others]).largest(most)
 
 
 def shares_of(log: Log, numbers: Mapping[str, Ints], budget: Budget) -> Shares:
@@ -123,6 +132,7 @@ class _Table:
         self._runs: list[Edges] = []
         self._lengths, self._sources = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
         self._portions = [np.zeros(0)]
+        self._plain: list[int] = []
         self._slots = self._bytes = 0
         self._effects = cache(self._find_effects)
 
@@ -143,6 +153,8 @@ class _Table:
         if not len(self._effects(formula.effect, ())[1]):
             return
         active = activity(formula, self._log, self._budget, with_rows=True)
+        if len(active) == 1 and _has_one_instance_a_cause(formula):
+            self._plain.append(number)
         own, tossed, idle = map(np.concatenate, zip(*(self._count(number, formula, b) for b in active), strict=True))
         # Whole numbers of coins cancel exactly, and their probabilities would not.
         events, where = np.unique(own, return_inverse=True)
@@ -160,23 +172,32 @@ class _Table:
         causes = np.column_stack([self._numbers[name][rows] for name, rows in zip(timed, blocks.rows.T, strict=True)])
         reached, start, stop, causes = _runs(blocks, table, causes)
         weight, own, traced = blocks.weight[0], own[reached], np.count_nonzero(causes >= 0, axis=1)
-        share = np.full(len(own), weight * formula.coin)
-        self._runs.append(Edges(own, self._slots + start * len(timed), np.full(len(own), number), share))
-        self._lengths.append((stop - start) * len(timed))
+        # The instances with no traced cause are the earliest of a run, and are left out of it.
+        idle = np.concatenate([[0], np.cumsum(traced == 0)])
+        first, share = start + idle[stop] - idle[start], np.full(len(own), weight * formula.coin)
+        self._runs.append(Edges(own, self._slots + first * len(timed), np.full(len(own), number), share))
+        self._lengths.append((stop - first) * len(timed))
         self._sources.append(np.maximum(causes, 0).ravel())
         self._portions.append(((causes >= 0) / np.maximum(traced, 1)[:, None]).ravel())
         self._slots += causes.size
         self._bytes += len(own) * _BYTES_A_RUN + causes.size * _BYTES_A_SOURCE
-        idle = np.concatenate([[0], np.cumsum(traced == 0)])
-        return _Coins(own, weight * (stop - start), weight * (idle[stop] - idle[start]))
+        return _Coins(own, weight * (stop - start), weight * (first - start))
 
     def finished(self) -> Shares:
         runs, total = Edges.joined(self._runs), self._total
         runs = runs._replace(share=runs.share / np.where(total > 0, total, np.inf)[runs.effect])
         unexplained = np.divide(self._kept, total, out=np.ones(len(total)), where=total > 0)
         lengths, sources = np.concatenate(self._lengths), np.concatenate(self._sources)
-        found = Shares(runs, lengths, sources, np.concatenate(self._portions), unexplained)
+        found = Shares(runs, lengths, sources, np.concatenate(self._portions), unexplained, self._plain)
         return found.of_runs(np.argsort(runs.effect, kind="stable"))
+
+
+def _has_one_instance_a_cause(formula: Formula) -> bool:
+    """Whether the effect and the one timed cause settle every other variable that facts bind."""
+    timed = [cause for cause in formula.causes if cause.positive and cause.lag is not None]
+    others = [*(cause.terms for cause in formula.causes if cause.positive), *formula.distinct]
+    variables = {term for terms in others for term in terms if isinstance(term, Variable)}
+    return len(timed) == 1 and variables <= {*timed[0].terms, *formula.effect.terms}
 
 
 def _runs(blocks: Blocks, events: Ints, causes: Ints) -> tuple[Ints, Ints, Ints, Ints]:

@@ -40,14 +40,15 @@ def hypothesised_in_all(inquiry: Inquiry) -> tuple[set[Event], bool]:
     waiting = sorted(whole.seeds, key=lambda node: -node[0].tick)
     seeds: list[Node] = []
     aside: dict[int, _Part] = {}
+    finished: set[_Part] = set()
     is_proven = True
     while waiting or seeds:
         # Taking as many new facts as are carried over keeps an incident that never ends from costing quadratic time.
         seeds += [waiting.pop() for _ in range(min(len(waiting), max(_FACTS_AT_ONCE, len(seeds))))]
         found = replace(whole, worlds=inquiry.worlds(), seeds=seeds).run()
         is_proven &= found.optimal
-        # An event's hash stands for it, to save memory. A clash only joins two parts that could have stayed apart.
-        if met := {aside[key] for node in found.region.opened if (key := hash(node)) in aside}:
+        if met := {aside[key] for node in found.region.opened if (key := _key(node)) in aside}:
+            finished -= met
             aside = {key: part for key, part in aside.items() if part not in met}
             seeds = list(dict.fromkeys([*seeds, *(seed for part in met for seed in part.seeds)]))
             continue
@@ -56,8 +57,15 @@ def hypothesised_in_all(inquiry: Inquiry) -> tuple[set[Event], bool]:
             if waiting and part.last + reach(inquiry) >= waiting[-1][0].tick:
                 seeds += part.seeds
             else:
-                aside.update(dict.fromkeys(map(hash, opened), part))
-    return {event for part in set(aside.values()) for event in part.true}, is_proven
+                aside.update(dict.fromkeys(map(_key, opened), part))
+                finished.add(part)
+    return {event for part in finished for event in part.true}, is_proven
+
+
+def _key(node: Node) -> int:
+    """A hash stands for an event, to save memory. The tick is doubled, as Python hashes -1 like -2."""
+    predicate, args, tick = node[0]
+    return hash((predicate, args, 2 * tick))
 
 
 def _parts(found: Found, seeds: Collection[Node]) -> Iterator[tuple[_Part, Sequence[Node]]]:

@@ -124,7 +124,7 @@ def _listed(shares: Shares, most: int | None, budget: Budget) -> tuple[Edges, Fl
     """The edges from so many causes of each event, and the share that they leave out."""
     if most is None:
         return shares.edges(budget), np.zeros(len(shares.unexplained))
-    edges = shares.largest(most).edges(budget)
+    edges = shares.largest(most, budget)
     unlisted = 1 - shares.unexplained - totals(edges.effect, edges.share, len(shares.unexplained))
     return edges, np.where(unlisted > 1e-9, unlisted, 0.0)
 

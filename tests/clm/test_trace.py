@@ -92,6 +92,24 @@ def test_with_too_many_causes_impacts_stay_exact_and_roots_keep_their_bound(monk
     assert cut > 20
 
 
+def test_the_causes_that_are_stored_of_too_many_are_the_largest(monkeypatch):
+    for question, _ in logs(3, 200):
+        with monkeypatch.context() as patch:
+            patch.setattr(trace, "_most_causes", lambda _: 2)
+            cut = trace.trace(question).edges
+        whole = trace.trace(question).edges
+        shares_ = {edge[:3]: edge[3] for edge in zip(*whole, strict=True)}
+        assert cut.share.tolist() == approx([shares_[edge] for edge in zip(*cut[:3], strict=True)])
+        for effect in set(whole.effect):
+            assert sorted(cut.share[cut.effect == effect]) == approx(sorted(whole.share[whole.effect == effect])[-2:])
+
+
+def test_events_at_ticks_that_python_hashes_alike_are_both_explained():
+    model = clm.from_text("start -9\nH(Time)\nlogged L(Time)\n0.01: H(T)\n1e-4: L(T)\n0.9: H(T) -> L(T+0)")
+    facts = FactTable(model, [(Event("L", (), tick), True) for tick in (-2, -1)], {"L": [(-2, -1)]})
+    assert trace.trace(inquiry(model, "", facts)).hypothesised == {Event("H", (), -2), Event("H", (), -1)}
+
+
 def same_tick(formulas):
     model = clm.from_text(
         "logged A(Time)\nlogged B(Time)\nlogged C(Time)\n0.1: A(T)\n0.1: B(T)\n0.1: C(T)\n" + formulas

@@ -85,8 +85,9 @@ def discover(
     setting = Setting(with_converses(log), split(usable, predicates, options.held_out, log), windows, budget)
 
     found = _Discovery(types, options, setting).run()
-    best = set(sorted(found, key=lambda finding: -finding.gain)[: options.most_formulas])
-    found = [finding for finding in found if finding in best or finding.gain == math.inf]
+    # The formulas for both ways of a relation have one gain, and so stay or go together.
+    least = min(sorted((finding.gain for finding in found), reverse=True)[: options.most_formulas], default=0.0)
+    found = [finding for finding in found if finding.gain >= least]
     found.sort(key=lambda finding: finding.tentative)
     formulas = (*model.formulas, *(finding.formula for finding in found))
     learned = fit_log(replace(log, model=replace(log.model, formulas=formulas)), budget)
