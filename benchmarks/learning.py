@@ -27,13 +27,8 @@ def forecasts(options: suite.Options, scratch: Path) -> None:
     parts = {"train": "", "valid": "2014-11-01", **({} if options.quick else {"test": "2014-12-01"})}
     files = [options.data / "events" / f"icews14-{part}.csv.gz" for part in parts]
     start = time.perf_counter()
-    learned = kb.learn(files[0], discover=True)
+    learned = kb.learn(*files, discover=True, until="2014-10-31", out=scratch / "icews14.clm")
     learning = time.perf_counter() - start
-    # A predicate that only the later parts have needs a declaration too. It gets a prior, and no other formula.
-    later = kb.learn(*files).model
-    new = [name for name in later.predicates if name not in learned.model.predicates]
-    priors = (f"1e-12: {formula.body}" for formula in later.formulas if formula.effect.predicate in new)
-    (scratch / "icews14.clm").write_text("\n".join([str(learned), *(str(later.predicates[n]) for n in new), *priors]))
     model = database.connection().load(scratch / "icews14.clm")
     model.add_facts(*files, first="2014-01-01", last="2014-11-30" if options.quick else "2014-12-31")
     scores = model.backtest(list(parts.values())[-1])

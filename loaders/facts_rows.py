@@ -49,9 +49,7 @@ def time_from_last_cell(rows: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
 def _shaped(rows: pl.DataFrame, layout: Layout, source: str, model: CausalLogicModel) -> pl.DataFrame:
     """The rows, each with as many arguments as its predicate has, and with a time if and only if that has one."""
     name, predicates = pl.col("predicate"), model.predicates
-    refuse(
-        rows, ~name.is_in(list(predicates)), source, lambda r: unknown("predicate", r["predicate"], predicates).cause
-    )
+    refuse(rows, ~name.is_in(list(predicates)), source, lambda row: undeclared(row["predicate"], model).cause)
     rows = rows.with_columns(
         arity=name.replace_strict({p.name: len(p.types) for p in predicates.values()}, return_dtype=pl.Int64),
         timed=name.replace_strict({p.name: p.kind != "static" for p in predicates.values()}, return_dtype=pl.Boolean),
@@ -67,6 +65,11 @@ def _shaped(rows: pl.DataFrame, layout: Layout, source: str, model: CausalLogicM
     wrong = (_ARGS.list.len() != _ARITY) | (_TIME.is_not_null() != _TIMED)
     refuse(rows, wrong, source, lambda row: _mismatch(row, predicates[row["predicate"]], layout))
     return rows
+
+
+def undeclared(predicate: str, model: CausalLogicModel) -> InputError:
+    advice = "If it is new, declare it in the model's file, with a prior if it has a time, and load that again."
+    return InputError(f"{unknown('predicate', predicate, model.predicates).cause} {advice}")
 
 
 def _check_order(predicate: Predicate, layout: Layout, source: str) -> None:

@@ -133,7 +133,7 @@ def _check_shapes(part: _Part, shapes: dict[str, tuple[list[str], bool]]) -> Non
     arity = name.replace_strict({name: len(columns) for name, (columns, _) in shapes.items()})
     timed = name.replace_strict({name: timed for name, (_, timed) in shapes.items()})
     wrong = (_ARGS.list.len() != arity) | (_TIME.is_not_null() != timed)
-    cause = "this row does not fill the same cells as the first of {}"
+    cause = "this row does not fill the same cells as the first of {}; leave out a column with gaps by --columns"
     refuse(part.rows, wrong, part.table.name, lambda row: cause.format(quoted(row["predicate"])))
     refuse(part.rows, (arity == 0) & ~timed, part.table.name, lambda _: "this row has no argument and no time")
 

@@ -13,7 +13,7 @@ from typing import Any
 
 from kb.clm.facts import Span
 from kb.clm.model import CausalLogicModel
-from kb.errors import InputError, KbWarning, Place, unknown
+from kb.errors import InputError, KbWarning, Place
 from kb.files import suffix
 from kb.logic.names import checked
 from kb.logic.words import counted
@@ -69,7 +69,7 @@ def add_facts(
     if not sources:
         raise InputError("name at least one file of facts.")
     if predicate is not None and (predicate := checked(predicate)) not in model.predicates:
-        raise unknown("predicate", predicate, model.predicates)
+        raise import_module("kb.loaders.facts_rows").undeclared(predicate, model)
     start = None if first is None else model.clock.tick(first, Place("--from"))
     end = None if last is None else model.clock.tick(last, Place("--to"))
     if start is not None and end is not None and start > end:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from kb.api import formats
+from kb.api.model import Time
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.clock import Clock
 from kb.clm.counting.log import Coverage
@@ -48,10 +49,11 @@ def learned(
     return result
 
 
-def learn(*sources: Any, tick: str | None = None, **options: Any) -> Learned:
+def learn(*sources: Any, tick: str | None = None, until: Time | None = None, **options: Any) -> Learned:
     """Declare predicates from the columns of fact files or DataFrames, and learn their formulas. Nothing is stored.
 
-    It takes the options of `Model.add_facts` for the files' layout, and those of `Model.learn`.
+    It takes the options of `Model.add_facts` for the files' layout, and those of `Model.learn`. Facts after
+    `until` only declare their predicates.
     """
     reader = formats.loader("facts")
     layout = {name: options.pop(name) for name in _LAYOUT if name in options}
@@ -59,6 +61,10 @@ def learn(*sources: Any, tick: str | None = None, **options: Any) -> Learned:
     predicates, clock, frame = reader.survey(sources, reader.Options(**layout, tick=clock))
     logged: Sequence[str] = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
     priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
+    if until is not None:
+        frame = frame.filter(~frame["predicate"].is_in(logged) | (frame["tick"] <= clock.tick(until, Place("--until"))))
     ticks = frame.filter(frame["predicate"].is_in(logged))["tick"]
+    if until is not None and ticks.is_empty():
+        raise InputError("there is no event up to this time", Place("--until"))
     coverage = {name: [(ticks.min(), ticks.max())] for name in logged}
     return learned(CausalLogicModel(predicates, priors, clock), frame, coverage, **options)

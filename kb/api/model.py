@@ -108,7 +108,9 @@ class Model:
         """Store the causes of every event, and rank the root causes."""
         self._lacks("trace", "a stored causal logic model")
 
-    def learn(self, *, out: File | None = None, discover: bool = False, **options: Any) -> Learned:
+    def learn(
+        self, *, out: File | None = None, discover: bool = False, until: Time | None = None, **options: Any
+    ) -> Learned:
         """Fit the probabilities to the facts, and with `discover` find new formulas. See docs/learning.md."""
         self._lacks("learn", "a stored causal logic model")
 

@@ -85,10 +85,13 @@ class StoredLogical(Logical):
         model = self._current().model
         return facts.export_facts(self._home.database, self._home.record, model, path)
 
-    def learn(self, *, out: File | None = None, discover: bool = False, **options: Any) -> Learned:
+    def learn(
+        self, *, out: File | None = None, discover: bool = False, until: Time | None = None, **options: Any
+    ) -> Learned:
         from kb.api.learning import learned
 
-        model, stored = self.contents()
+        model = self._current().model
+        stored = self._facts(None if until is None else model.clock.tick(until, Place("--until")))
         return learned(model, stored.frame(), stored.coverage, out=out, discover=discover, **options)
 
     def backtest(self, first: Time, *, timeout: float = LONG_SECONDS, memory: float = DEFAULT_MEGABYTES) -> Backtest:

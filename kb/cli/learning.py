@@ -11,6 +11,7 @@ from kb.api import formats
 from kb.cli import options
 from kb.cli.facts import file_layout
 from kb.files import suffix
+from kb.logic.words import counted
 from kb.views.text import table
 
 _SHOWN = 15
@@ -21,6 +22,9 @@ _LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "enco
 @click.argument("sources", metavar="MODEL", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="The .clm file to write. Without it the model is printed.")
 @click.option("--discover", is_flag=True, help="Propose new formulas as well.")
+@click.option(
+    "--until", metavar="TIME", help="Learn from the facts up to this time, and keep the rest for a back-test."
+)
 @click.option("--require", multiple=True, metavar='"A -> B"', help="A link that must be there; repeat it for more.")
 @click.option("--forbid", multiple=True, metavar='"A -> B"', help="A link that must not be there; * is any event.")
 @click.option("--label", "labels", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
@@ -44,7 +48,8 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
             result = model.learn(**chosen)
     strongest = sorted(result.formulas, key=lambda one: -one.explains)[:_SHOWN]
     rows = [(f"{one.explains:,.0f}", f"{one.support:,}", one.formula) for one in strongest]
-    wrote = f"Wrote {len(result.formulas):,} formulas, learned from {result.events:,} events, to {settings['out']}."
+    events = counted(result.events, "event")
+    wrote = f"Wrote {counted(len(result.formulas), 'formula')}, learned from {events}, to {settings['out']}."
     summary = "\n".join([wrote, table(("explains", "support", "formula"), rows), *result.notes])
     options.tell(summary if settings["out"] else str(result), result.to_json(), as_json)
 

@@ -10,6 +10,7 @@ import kb
 from kb.api import formats
 from kb.cli import options
 from kb.files import suffix
+from kb.logic.words import counted
 
 
 @click.command()
@@ -53,7 +54,7 @@ def export(name: str, out: str | None, as_json: bool) -> None:
         name = options.stored_name(base, name)
         if out and suffix(out) in formats.FACT_FILES:
             count = base.model(name).export_facts(out)
-            options.tell(f"Wrote {count:,} facts to {out}.", {"file": out, "facts": count}, as_json)
+            options.tell(f"Wrote {counted(count, 'fact')} to {out}.", {"file": out, "facts": count}, as_json)
         else:
             text = base.export(name, out)
             options.tell(f"Wrote {out}." if out else text.rstrip("\n"), {"file": out, "text": text}, as_json)

@@ -53,6 +53,8 @@ class Inquiry:
 @contextmanager
 def suggesting_since(inquiry: Inquiry) -> Iterator[None]:
     advice = "--since TIME leaves out the earlier history, for an approximate answer."
+    if inquiry.window.since is not None:
+        advice = "A later --since, or a question about fewer ticks, needs less."
     model = inquiry.rules.model
     if model.clock.milliseconds and model.start is None and inquiry.facts.earliest is None:
         advice += ' With no facts and no "start" line, time starts in 1970.'

@@ -46,7 +46,8 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
         chance = step.posterior if step.holds or step.posterior is None else 1 - step.posterior
         within = "" if step.exact else " within this graph"
         verb = f"presumably {verb}" + ("" if chance is None else f" ({percent(chance)}{within})")
-    causes = [steps[cause] for cause in dict.fromkeys(edge.cause for edge in edges)]
+    strongest = sorted(edges, key=lambda edge: -edge.probability)
+    causes = [steps[cause] for cause in dict.fromkeys(edge.cause for edge in strongest)]
     named = listing([cause.text if cause.holds else f"the absence of {cause.text}" for cause in causes], 3)
     if causes:
         reason = f" because of {named}" if step.holds else f", as {named} prevented it"

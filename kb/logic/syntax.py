@@ -183,6 +183,8 @@ def _explained(error: UnexpectedInput, source: Source) -> InputError:
         place = source.at(line, column - len(before[0]), len(before[1]))
         return InputError(f'"{before[1]}" cannot stand here; as a name it needs double quotes', place)
     hints = {"“": "use straight double quotes", "”": "use straight double quotes", '"': "is a quote left open?"}
+    if "_CLOSE" in expected and "_COMMA" in expected:
+        hints["("] = "a constant with brackets needs double quotes"
     hint = hints.get(place.text[column - 1 : column])
     wanted = " or ".join(text for name, text in _EXPECTED.items() if name in expected) or '"("'
     return InputError(f"expected {wanted}, but found {found}" + (f" ({hint})" if hint else ""), place)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 
 from kb.clm.model import CausalLogicModel
+from kb.logic.words import counted
 from kb.store.database import Transaction
 from kb.store.models import Content, ModelRecord
 from kb.store.replacing import clear, clock, predicate_of
@@ -35,7 +36,7 @@ def content(name: str, model: CausalLogicModel) -> Content:
     properties = {
         "tick_milliseconds": model.clock.milliseconds,
         "start": model.start,
-        "size": f"{len(predicates):,} predicates, {len(formulas):,} formulas",
+        "size": f"{counted(len(predicates), 'predicate')}, {counted(len(formulas), 'formula')}",
     }
     return Content("clm", hashlib.sha256(str(model).encode()).hexdigest(), properties, write)
 

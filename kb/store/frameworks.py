@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from kb.argumentation.framework import Framework, FrameworkState
 from kb.graph import Graph
+from kb.logic.words import counted
 from kb.store import answers, graphs
 from kb.store.database import Transaction
 from kb.store.models import Content, ModelRecord
@@ -64,7 +65,7 @@ def record_judgement(
 
 def content(name: str, framework: Framework, graph: Graph) -> Content:
     """An imported framework is a model with one answer, which holds its graph."""
-    size = f"{len(framework.arguments):,} arguments, {len(framework.attacks):,} attacks"
+    size = f"{counted(len(framework.arguments), 'argument')}, {counted(len(framework.attacks), 'attack')}"
     answer = answers.identifier(name, "load")
 
     def write(transaction: Transaction, earlier: ModelRecord | None) -> None:

@@ -75,7 +75,7 @@ def save(
         if record.source != source and not replace:
             raise InputError(
                 f"{quoted(name)} already names a different model, from {record.source}. "
-                "Choose another name with --name, or take this one with --replace."
+                "Choose another name with --name, or take this one with --replace, which keeps its facts."
             )
         return False
 

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from kb.logic.words import counted
 from kb.views.text import harmless, table
 
 _KINDS = {"causal": "causal model", "clm": "causal logic model", "framework": "framework"}
@@ -43,7 +44,11 @@ class Listing:
             return "Nothing is stored yet. Try kb demo, or kb load FILE."
 
         def contents(model: dict[str, Any]) -> str:
-            parts = [model["size"], f"{model['facts']:,} facts" * bool(model["facts"]), "stale" * bool(model["stale"])]
+            parts = [
+                model["size"],
+                counted(model["facts"], "fact") * bool(model["facts"]),
+                "stale" * bool(model["stale"]),
+            ]
             return ", ".join(filter(None, [*parts, "a load is unfinished" * bool(model["unfinished_load"])]))
 
         def asked(answer: dict[str, Any]) -> str:

@@ -2,40 +2,71 @@
 
 from __future__ import annotations
 
-from kb.graph import Graph, Node, Relationship
+from kb.graph import Graph, Node
 from kb.views.picture import is_unlikely, status_of
 from kb.views.text import number
 
 _MOST_LINES = 60
 _DEEPEST = 12
+_MOST_DIRECT = 10
+_MOST_INDIRECT = 2
+
+# For each step its causes, the strongest first, and whether each inhibits it.
+Causes = dict[int, list[tuple[int, bool]]]
 
 
 def tree(graph: Graph) -> str:
     """A step with several effects is spelled out once, and afterwards marked as seen above."""
-    into: dict[int, list[Relationship]] = {}
-    for link in graph.relationships:
-        if link.type in ("CAUSES", "INHIBITS"):
-            into.setdefault(link.end, []).append(link)
-    causes = {link.start for links in into.values() for link in links}
+    into = _causes(graph)
+    causes = {cause for own in into.values() for cause, _ in own}
     steps = [*graph.labelled("Step"), *graph.labelled("Event")]
     ends = sorted((at for at in steps if at not in causes), key=lambda at: at in into)
+    room = _room(into, ends[::-1])
     pending = [(at, "", "", "") for at in ends]
     lines: list[str] = []
     seen: set[int] = set()
     while pending and len(lines) < _MOST_LINES:
         at, branch, indent, how = pending.pop()
-        is_repeat = at in seen and at in into
-        is_deep = len(indent) >= 3 * _DEEPEST and at in into
-        lines.append(f"{branch}{how}{_caption(graph.nodes[at])}{' (see above)' if is_repeat else ' ...' * is_deep}")
+        own = into.get(at, [])
+        shown = [] if at in seen or len(indent) >= 3 * _DEEPEST else own[: room.get(at, 0)]
+        rest = (
+            f" (the strongest {len(shown)} of {len(own):,} causes)"
+            if shown
+            else " (see above)"
+            if at in seen and room.get(at)
+            else " ..."
+        )
+        lines.append(f"{branch}{how}{_caption(graph.nodes[at])}{rest * (len(shown) < len(own))}")
         seen.add(at)
-        links = [] if is_repeat or is_deep else list({link.start: link for link in into.get(at, ())}.values())
-        links.sort(key=lambda link: link.properties.get("probability", link.properties.get("share", 0)))
-        for position, link in enumerate(links):
+        for position, (cause, inhibits) in enumerate(reversed(shown)):
             corner, below = ("├─ ", "│  ") if position else ("└─ ", "   ")
-            pending.append((link.start, indent + corner, indent + below, "prevented by " * (link.type == "INHIBITS")))
+            pending.append((cause, indent + corner, indent + below, "prevented by " * inhibits))
     if len(seen) < len(steps):
         lines.append(f"... and {len(steps) - len(seen):,} more events in the graph")
     return "\n".join(lines)
+
+
+def _causes(graph: Graph) -> Causes:
+    weights: dict[int, dict[tuple[int, bool], float]] = {}
+    for link in graph.relationships:
+        if link.type in ("CAUSES", "INHIBITS"):
+            own, cause = weights.setdefault(link.end, {}), (link.start, link.type == "INHIBITS")
+            own[cause] = own.get(cause, 0) + link.properties.get("probability", link.properties.get("share", 0))
+    return {effect: sorted(own, key=own.__getitem__)[::-1] for effect, own in weights.items()}
+
+
+def _room(into: Causes, ends: list[int]) -> dict[int, int]:
+    """How many causes to show of each step. Where all will not fit, the nearest and strongest go first."""
+    if len(ends) + sum(map(len, into.values())) <= _MOST_LINES:
+        return {at: len(own) for at, own in into.items()}
+    waiting = ends[:_MOST_DIRECT]
+    room, left = {}, _MOST_LINES - len(waiting)
+    for at in waiting:
+        if at in into and at not in room:
+            room[at] = min(len(into[at]), _MOST_DIRECT if at == ends[0] else _MOST_INDIRECT, left)
+            left -= room[at]
+            waiting += [cause for cause, _ in into[at][: room[at]]]
+    return room
 
 
 def _caption(node: Node) -> str:

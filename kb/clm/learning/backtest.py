@@ -115,7 +115,7 @@ def _notes(model: CausalLogicModel, gaps: bool) -> Iterator[str]:
     if hidden := sum(not observable(formula, model) for formula in scored):
         yield f"Formulas with an open cause are left out ({hidden:,}); kb predict includes them."
     if at_once := sum(map(_same_tick, scored)):
-        yield f"Causes in the effect's own tick are left out ({at_once:,} formulas); kb predict includes them."
+        yield f"Causes in the effect's own tick are left out ({at_once:,}); kb predict includes them."
     if gaps:
         yield "Some causes lie outside the log's coverage, and count as not having happened."
 

@@ -102,12 +102,16 @@ def discover(
         CAVEAT,
         f"Lags up to {reach:,} ticks were tried, {'with' if same_tick else 'without'} causes in the same tick, and "
         f"checked on the facts from {model.clock.spell(setting.periods[1][0][0])} on.",
-        *([f"The constants of {', '.join(map(quoted, labels))} count as types of event."] if labels else []),
+        *(
+            [f"The constants of {', '.join(map(quoted, labels))} count as types of event; --label chooses others."]
+            if labels
+            else []
+        ),
         *([f"Left out, as the log covers too little of them: {', '.join(map(quoted, left_out))}."] if left_out else []),
     ]
     if doubtful := sum(result.tentative for result in new):
         notes.append(
-            f"{doubtful:,} formulas are marked tentative: the later facts are too few to confirm each by itself. "
+            f"Formulas that the later facts are too few to confirm singly are marked tentative ({doubtful:,}). "
             "--no-tentative leaves them out."
         )
     model = replace(learned.model, formulas=tuple(result.formula for result in results))

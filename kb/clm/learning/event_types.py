@@ -3,8 +3,8 @@
 In `Alarm(Device, Code, Time)` the device is a *subject*: a formula holds for any device. The code is a *label*: it
 says what happened, each code has causes of its own, and formulas name it as a constant. An event type is a predicate
 with its label, if it has one. A type of few constants is taken for a label when the last event about a subject
-tells which constant comes next, other than by repeating it. Where two types pass that test, the label is the one that
-passes it over shorter gaps, or more clearly.
+tells which constant comes next, other than by repeating it. Where two types pass that test, the label is the one with
+more evidence for each of its constants.
 """
 
 from __future__ import annotations
@@ -92,25 +92,25 @@ def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
     """The argument types that the log shows to be labels, at most one for a predicate."""
     signatures = [log.model.predicates[name].types for name in predicates]
     evidence = {
-        name: found
+        name: found / log.size(name)
         for name in sorted({name for types in signatures for name in types})
         if 1 < log.size(name) <= MOST_LABELS
         # A type that is related to itself, or that is all that several predicates speak of, is a subject.
         and all(predicate.types.count(name) < 2 for predicate in log.model.predicates.values())
         and signatures.count((name,)) < 2
-        and (found := _evidence(name, predicates, log))
+        and (found := _evidence(name, predicates, log)) > VERY_STRONG
     }
     labels: list[str] = []
-    for name in sorted(evidence, key=evidence.__getitem__):
+    for name in sorted(evidence, key=lambda name: -evidence[name]):
         if not any(name in types and {*types} & {*labels} for types in signatures):
             labels.append(name)
     return labels
 
 
-def _evidence(label: str, predicates: Sequence[str], log: Log) -> tuple[int, float] | None:
-    """The shortest gap within which "the event before tells the label" beats "labels repeat or come at their rates".
+def _evidence(label: str, predicates: Sequence[str], log: Log) -> float:
+    """The log Bayes factor for "the event before tells the label", against "labels repeat or come at their rates".
 
-    It comes with the negated log Bayes factor, so that less is better.
+    Distant events dilute it, so it is that of the gap within which it is strongest.
     """
     families: dict[tuple[str, ...], list[Ints]] = {}
     for number, name in enumerate(predicates):
@@ -130,11 +130,7 @@ def _evidence(label: str, predicates: Sequence[str], log: Log) -> tuple[int, flo
         gap = after[kept, -3] - before[kept, -3]
         pairs.append(np.column_stack([gap, after[kept, -2], before[kept, -2:], after[kept, -1]]))
     successions = np.vstack(pairs)
-    for longest in _GAPS:
-        evidence = _succession(successions[successions[:, 0] <= longest, 1:], log.size(label))
-        if evidence > VERY_STRONG:
-            return longest, -evidence
-    return None
+    return max(_succession(successions[successions[:, 0] <= gap, 1:], log.size(label)) for gap in _GAPS)
 
 
 def _succession(successions: Ints, size: int) -> float:

@@ -103,3 +103,13 @@ def test_rare_types_get_formulas_that_only_their_kind_can_confirm(draw):
     repeats = [sum(cause == effect for cause, effect in found) for found in (confirmed, every)]
     assert repeats[1] > 2 * repeats[0]
     assert repeats[1] > 0.7 * len(every)
+
+
+def test_the_label_is_the_code_although_alarms_spread_between_devices_sooner(draw):
+    first = scattered(draw, 300, things=32)
+    spread = following(draw, first, 0.5, 2)
+    spread[:, 0] = (spread[:, 0] + 1) % 32
+    kinds = {"down": np.vstack([first, spread]), "hot": following(draw, first, 0.7, 200)}
+    kinds |= {f"k{n}": scattered(draw, 100, things=32) for n in range(4)}
+    learned = kb.learn(log(**kinds).rename({"predicate": "code"}), predicate="Alarm", discover=True)
+    assert any('constants of "Code"' in note for note in learned.notes)
