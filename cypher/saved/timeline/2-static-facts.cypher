@@ -6,7 +6,7 @@ WITH DISTINCT model.published_load AS published, type
 MATCH (entity:Entity {model: $model, type: type, name: $entity})
 USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
-MATCH (entity)<-[:ARG]-(fact:StaticFact) WHERE fact.load <= published
+MATCH (entity)<-[:ARG]-(fact) WHERE 'StaticFact' IN labels(fact) AND fact.load <= published
 WITH fact LIMIT 75
 MATCH path = (fact)-[:ARG]->()
 RETURN path

@@ -7,8 +7,8 @@ WITH DISTINCT model.published_load AS published, type
 MATCH (entity:Entity {model: $model, type: type, name: $entity})
 USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
-MATCH (entity)<-[:ARG]-(event:Event)
-WHERE event.load <= published AND $event IN ['', event.text]
+MATCH (entity)<-[:ARG]-(event)
+WHERE 'Event' IN labels(event) AND event.load <= published AND $event IN ['', event.text]
 WITH event ORDER BY event.tick DESC LIMIT 1
 MATCH (event)<-[:CAUSES*0..8]-(cause)
 WITH DISTINCT cause LIMIT 60
