@@ -5,6 +5,7 @@ log of outages.py, and a sparse framework.
 The largest is ten times the large. A command is timed as a whole process, once; given a file, all but `ask`
 on a propositional one check it against the stored model first. A verb is timed once in a warm process, from the name or
 the path to the answer, so a file's parsing counts. Rows run in order, and later ones use what earlier ones stored.
+Each command is first run on another small input, so that Neo4j has planned its queries.
 
 Last comes `kb ask examples/surfer.scm drowning` against `problog -k sdd` on the same model, as whole processes.
 """
@@ -82,6 +83,7 @@ VERBS: dict[str, Callable[[kb.Base, Inputs], Any]] = {
     "show, tree": lambda base, it: str(base.show(it["tree2"])),
     "browse": lambda base, it: base.browse(open=False),
     "export, tree": lambda base, it: base[it["tree2"]].export(),
+    "load, edited tree": lambda base, it: base.load(it["edited_file"], name=it["tree2"], replace=True),
     "load, af": lambda base, it: base.load(it["af_file"], name=it["af2"]),
     "extensions, af file": lambda base, it: kb.read(it["af_file"]).extensions(top=10),
     "extensions, af": lambda base, it: base[it["af2"]].extensions(top=10),
@@ -139,6 +141,8 @@ def generated(folder: Path, events: int, facts: int, arguments: int) -> Inputs:
     names = {"tree": f"tree{events}", "log": f"log{facts}", "af": f"af{arguments}"}
     tree, framework = folder / f"{names['tree']}.scm", folder / f"{names['af']}.apx"
     tree.write_text(tree_text(events))
+    edited = folder / f"{names['tree']}-edited.scm"
+    edited.write_text(tree_text(events) + "\n0.5: spare")
     framework.write_text(framework_text(arguments))
     log, files = outages.write(folder, names["log"], facts)
     alerts = [line.split(",") for line in files[-1].read_text().splitlines()[1:]]
@@ -147,6 +151,7 @@ def generated(folder: Path, events: int, facts: int, arguments: int) -> Inputs:
         **names,
         **{f"{kind}2": f"{name}-python" for kind, name in names.items()},
         "tree_file": str(tree),
+        "edited_file": str(edited),
         "af_file": str(framework),
         "log_file": str(log),
         "facts": shlex.join(map(str, files)),
@@ -226,6 +231,9 @@ def run(options: suite.Options) -> int:
         sizes = "; ".join(f"{label}: {size}" for label, size in SIZES.items())
         table = Table(f"Commands: seconds. Basic events, facts and arguments are {sizes}", [*SIZES, "growth"])
         _rows(table, {line: [partial(process, "kb", line)] for line in PLAIN_COMMANDS}, options)
+        rehearsal = generated(folder, *(size + 1 for size in SIZES["small"]))
+        for line in COMMANDS:
+            command(line, rehearsal)()
         _rows(table, {line: [partial(command, line, it) for it in inputs] for line in COMMANDS}, options)
         table.finish()
         table = Table("Python verbs: seconds", [*SIZES, "growth"])

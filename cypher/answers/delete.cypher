@@ -1,7 +1,5 @@
-// Remove an answer and all that it owns.
+// Remove an answer, and name all that it owned.
 MATCH (answer:Answer {model: $model, id: $id})
-CALL (answer) {
-  MATCH (answer)-[:HAS]->(owned)
-  DETACH DELETE owned
-}
+WITH answer, COLLECT { MATCH (answer)-[:HAS]->(owned) RETURN elementId(owned) } AS elements
 DETACH DELETE answer
+RETURN elements

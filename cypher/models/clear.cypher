@@ -1,4 +1,4 @@
-// Remove a model's atoms, variables and formulas, and every predicate but those to keep.
+// Take a model's atoms, variables and formulas from it, and every predicate but those to keep, and name them.
 CALL () {
   MATCH (n:Atom {model: $model}) WHERE n.name IS NOT NULL RETURN n
   UNION ALL
@@ -8,4 +8,5 @@ CALL () {
   UNION ALL
   MATCH (n:Predicate {model: $model}) WHERE n.name IS NOT NULL AND NOT n.name IN $keep RETURN n
 }
-DETACH DELETE n
+REMOVE n.model
+RETURN collect(elementId(n)) AS elements

@@ -176,7 +176,7 @@ class Base:
             with leased(self.database, answer["model"]) as lease:
                 traces.remove(lease, name)
         else:
-            self.database.write("answers/delete", model=answer["model"], id=name)
+            self.database.writing(lambda transaction: answers.delete(transaction, answer["model"], name))
 
     def extensions(self, name: str, *, top: int | None = None, timeout: float = DEFAULT_SECONDS) -> Extensions:
         """The stable extensions of a stored framework: an imported one by name, or an answer's by id."""

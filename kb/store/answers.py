@@ -29,9 +29,13 @@ def begin(transaction: Transaction, record: ModelRecord, answer: str, properties
         raise InputError(f"{quoted(record.name)} was dropped while this question was being answered.")
     if locked[0]["proven"] and not properties["proven"]:
         return False
-    transaction.run("answers/delete", **where)
+    delete(transaction, record.name, answer)
     transaction.run("answers/create", properties=properties, revision=record.revision, digest=record.digest, **where)
     return True
+
+
+def delete(transaction: Transaction, model: str, answer: str) -> None:
+    transaction.discard("answers/delete", model=model, id=answer)
 
 
 def link(transaction: Transaction, model: str, answer: str, graph: Graph) -> None:

@@ -50,11 +50,19 @@ class Transaction:
 
     def __init__(self, managed: neo4j.ManagedTransaction) -> None:
         self._managed = managed
+        self.discarded: list[str] = []
 
     def run(self, query: LiteralString, /, **parameters: Any) -> list[Row]:
         result = self._managed.run(query_text(query), parameters)
         keys = result.keys()
         return [dict(zip(keys, record, strict=True)) for record in result]
+
+    def discard(self, query: LiteralString, /, **parameters: Any) -> None:
+        """Run a query that gives the `elements` of nodes, which are deleted as the transaction's last step.
+
+        Each index seek in Neo4j takes time for every node that its transaction has deleted so far.
+        """
+        self.discarded += [element for row in self.run(query, **parameters) for element in row["elements"]]
 
 
 class Database:
@@ -85,8 +93,15 @@ class Database:
 
     def writing(self, work: Callable[[Transaction], Outcome]) -> Outcome:
         """Do the work in one write transaction. It may be retried, and an exception undoes it."""
+
+        def whole(managed: neo4j.ManagedTransaction) -> Outcome:
+            outcome = work(transaction := Transaction(managed))
+            if transaction.discarded:
+                transaction.run("models/delete_discarded", elements=transaction.discarded)
+            return outcome
+
         with self.session() as session:
-            return session.execute_write(lambda managed: work(Transaction(managed)))
+            return session.execute_write(whole)
 
     @contextmanager
     def session(self, **settings: Any) -> Iterator[neo4j.Session]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from kb.clm.clock import Clock
 from kb.clm.model import CausalLogicModel, Predicate
 from kb.errors import InputError, quoted
-from kb.store.answers import identifier
+from kb.store import answers
 from kb.store.database import Row, Transaction
 from kb.store.models import ModelRecord
 
@@ -33,5 +33,5 @@ def clear(transaction: Transaction, earlier: ModelRecord | None, successor: Caus
             f"this model would change the meaning of the facts of {quoted(earlier.name)}: {change}. "
             "Load it under another --name, or drop the stored model first."
         )
-    transaction.run("models/clear", model=earlier.name, keep=list(successor.predicates) if successor else [])
-    transaction.run("answers/delete", model=earlier.name, id=identifier(earlier.name, "load"))
+    transaction.discard("models/clear", model=earlier.name, keep=list(successor.predicates) if successor else [])
+    answers.delete(transaction, earlier.name, answers.identifier(earlier.name, "load"))

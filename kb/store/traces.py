@@ -28,7 +28,7 @@ def remove(lease: Lease, answer: str) -> None:
     lease.writing(lambda transaction: transaction.run("answers/update", properties={"complete": False}, **where))
     delete_in_batches(lease, "trace/clear_events")
     delete_in_batches(lease, "trace/clear_steps", id=answer)
-    lease.writing(lambda transaction: transaction.run("answers/delete", **where))
+    lease.writing(lambda transaction: answers.delete(transaction, lease.model, answer))
 
 
 def write(

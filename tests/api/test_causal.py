@@ -224,3 +224,12 @@ def test_dropping_leaves_nothing(surfer, base, name, column):
     surfer.explain("drowning")
     base.drop(name)
     assert column("MATCH (n {model: $model}) RETURN n") == []
+
+
+def test_an_edit_and_a_repeated_question_leave_no_node_behind(load, column):
+    for text in ("0.5: a\nb <-> a\nc <-> b", "0.4: a\nb <-> not a"):
+        model = load("edited.scm", text)
+        assert model.explain("b").id == model.explain("b").id
+    assert sorted(column("MATCH (atom:Atom {model: $model}) RETURN atom.name")) == ["a", "b"]
+    assert column("MATCH (n:Atom) WHERE n.model IS NULL AND n.name IN ['a', 'b', 'c'] RETURN count(n)") == [0]
+    assert column("MATCH (n:Argument|Literal {model: $model}) WHERE NOT (n)<-[:HAS]-() RETURN count(n)") == [0]
