@@ -96,8 +96,8 @@ class Run:
             for name, predicate in setting.model.predicates.items()
             if predicate.kind != "static" and (worlds.last or any(setting.unknown_spans(name, tick, tick)))
         ]
-        instant = [rule for rule in self._strong if rule.is_instant]
-        earlier = self._strongest(unsettled, [rule for rule in self._strong if not rule.is_instant])
+        instant = [rule for rule in self._strong if rule.formula.is_instant]
+        earlier = self._strongest(unsettled, [rule for rule in self._strong if not rule.formula.is_instant])
         room = len(self.chance) + self._most_events
         while self._follow([*earlier, *self._strongest(unsettled, instant)], self._threshold, room) and instant:
             pass

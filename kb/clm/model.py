@@ -88,6 +88,11 @@ class Formula:
             return self.probability
         return -math.expm1(math.log1p(-self.probability) / self.width)
 
+    @cached_property
+    def is_instant(self) -> bool:
+        """Whether a cause may share the effect's tick."""
+        return any(cause.lag == 0 for cause in self.causes)
+
     @property
     def longest_lag(self) -> int:
         return max((cause.lag + self.width - 1 for cause in self.causes if cause.lag is not None), default=0)

@@ -36,7 +36,6 @@ class Rule:
         self.effect = compiled(formula.effect)
         self.causes = [compiled(cause) for cause in formula.causes]
         self.timed = [(at, cause.positive) for at, cause in enumerate(self.causes) if cause.lag is not None]
-        self.is_instant = any(cause.lag == 0 for cause in self.causes)
         self.distinct = [[terms.setdefault(term, len(terms)) for term in pair] for pair in formula.distinct]
         self.blank: Binding = tuple(None if isinstance(term, Variable) else term for term in terms)
         self._orders: dict[tuple[object, ...], tuple[Slots, ...]] = {}
@@ -125,7 +124,7 @@ class Rules:
             for at, _ in rule.timed:
                 self.by_cause.add(rule, at, rule.causes[at])
         self.has_hidden = any(predicate.kind == "open" for predicate in model.predicates.values())
-        self.has_instant = any(rule.is_instant for rule in self.all)
+        self.has_instant = any(formula.is_instant for formula in model.formulas)
         # Where nothing is certain, any values of any events are possible.
         primed = {
             r.effect.predicate

@@ -80,12 +80,13 @@ class Search:
         one_world = not any(one.world for one in worlds.setting.question.observations)
         quiet = quiet_predicates(worlds.grounder.rules, worlds.setting) if self.everything and one_world else None
         unproven = None
-        with suppress(TooLarge):
-            if quiet is not None:
-                return self._grown(self._region(widest=4 * _WIDEST), 1, quiet, lambda _: _FREE)
-            with suppress(OverBudget):
+        if quiet is None:
+            with suppress(TooLarge, OverBudget):
                 if (unproven := self._complete()).ranked[0][0].proven:
                     return unproven
+        else:
+            with suppress(TooLarge):
+                return self._grown(self._region(widest=4 * _WIDEST), 1, quiet, lambda _: _FREE)
         reading = replace(worlds.possible, domain=cache(self._involved))
         with suppress(TooLarge), worlds.grounder.limited(_NARROWED_BREADTH * worlds.grounder.budget.seconds):
             region = self._region(reading=reading, widest=_WIDEST_IF_HARD if unproven else _WIDEST)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.budget import Budget
-from kb.clm.counting.activity import Blocks, activity, coins_at
+from kb.clm.counting.activity import Blocks, activity, coins_at, fitting_rows
 from kb.clm.counting.joins import Floats, Ints, codes, distinct, ranges, totals
 from kb.clm.counting.log import Log
 from kb.clm.model import Condition, Formula, Variable
@@ -137,15 +137,10 @@ class _Table:
         self._effects = cache(self._find_effects)
 
     def _find_effects(self, effect: Condition, columns: tuple[int, ...]) -> tuple[Ints, Ints]:
-        """The traced events that have the effect's constants, and their numbers, sorted to make look-ups quick."""
-        log, numbers = self._log, self._numbers[effect.predicate]
-        table, fits = log.facts[effect.predicate], numbers >= 0
-        for column, (term, kind) in enumerate(
-            zip(effect.terms, log.model.predicates[effect.predicate].types, strict=True), 1
-        ):
-            if isinstance(term, str):
-                fits &= table[:, column] == log.constants[kind][term]
-        rows = np.flatnonzero(fits)
+        """The traced events that fit the effect, and their numbers, sorted to make look-ups quick."""
+        table, numbers = self._log.facts[effect.predicate], self._numbers[effect.predicate]
+        rows = fitting_rows(effect, self._log)
+        rows = rows[numbers[rows] >= 0]
         rows = rows[np.argsort(codes(table[rows][:, [*columns, 0]])[0])]
         return table[rows], numbers[rows]
 

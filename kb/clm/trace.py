@@ -62,11 +62,13 @@ def trace(inquiry: Inquiry) -> Trace:
             order = _causes_first(events, shares, inquiry)
             events, shares = [events[at] for at in order], shares.renumbered(np.array(order, np.int64))
         most = _most_causes(shares)
-        edges, unlisted = _listed(shares, most, budget)
+        edges = shares.edges(budget) if most is None else shares.largest(most, budget)
+        unlisted = np.zeros(len(events)) if most is None else _unlisted(edges, shares.unexplained)
         roots = roots_of(edges, shares.unexplained, unlisted, budget)
         if most is not None:
             most = min(most, _LISTED_OF_MANY)
-            edges, unlisted = _listed(shares, most, budget)
+            edges = edges.largest(most)
+            unlisted = _unlisted(edges, shares.unexplained)
         impact = _arriving(shares, budget) * shares.unexplained
     return Trace(events, hypothesised, edges, shares.unexplained, unlisted, impact, roots, most, optimal)
 
@@ -97,7 +99,7 @@ def _shared(setting: Setting, hypothesised: set[Event], budget: Budget) -> tuple
 
 def _causes_first(events: Sequence[Event], shares: Shares, inquiry: Inquiry) -> list[int]:
     ticks: Ints = np.fromiter(map(attrgetter("tick"), events), np.int64, len(events))
-    instant = [rule.number for rule in inquiry.rules.all if rule.is_instant]
+    instant = [rule.number for rule in inquiry.rules.all if rule.formula.is_instant]
     causes: defaultdict[int, list[int]] = defaultdict(list)
     for piece in shares.of_runs(np.flatnonzero(np.isin(shares.runs.formula, instant))).pieces(inquiry.budget):
         at_once = piece.only(ticks[piece.cause] == ticks[piece.effect]).merged()
@@ -120,13 +122,10 @@ def _most_causes(shares: Shares) -> int | None:
     return int(np.max((room - np.cumsum(counts) + counts) / np.arange(size, 0, -1)))
 
 
-def _listed(shares: Shares, most: int | None, budget: Budget) -> tuple[Edges, Floats]:
-    """The edges from so many causes of each event, and the share that they leave out."""
-    if most is None:
-        return shares.edges(budget), np.zeros(len(shares.unexplained))
-    edges = shares.largest(most, budget)
-    unlisted = 1 - shares.unexplained - totals(edges.effect, edges.share, len(shares.unexplained))
-    return edges, np.where(unlisted > 1e-9, unlisted, 0.0)
+def _unlisted(edges: Edges, unexplained: Floats) -> Floats:
+    """The share of each event that these edges leave out."""
+    unlisted = 1 - unexplained - totals(edges.effect, edges.share, len(unexplained))
+    return np.where(unlisted > 1e-9, unlisted, 0.0)
 
 
 def _arriving(shares: Shares, budget: Budget) -> Floats:

@@ -59,7 +59,7 @@ def write(
         for row, at in enumerate(some):
             event = trace.events[at]
             labels = ("Step", "Hypothesised", *["Root"][: at in is_root])
-            shares = {name: column[row] for name, column in numbers.items() if column[row] is not None}
+            shares = {name: column[row] for name, column in numbers.items()}
             place = {"predicate": event.predicate, "args": list(event.args), "tick": event.tick, "world": 0}
             graph.add(*labels, text=model.spell(event), holds=True, number=at, **place, **shares)
         return graphs.write(transaction, record.name, answer, graph)

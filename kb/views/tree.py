@@ -29,14 +29,13 @@ def tree(graph: Graph) -> str:
         at, branch, indent, how = pending.pop()
         own = into.get(at, [])
         shown = [] if at in seen or len(indent) >= 3 * _DEEPEST else own[: room.get(at, 0)]
-        rest = (
-            f" (the strongest {len(shown)} of {len(own):,} causes)"
-            if shown
-            else " (see above)"
-            if at in seen and room.get(at)
-            else " ..."
-        )
-        lines.append(f"{branch}{how}{_caption(graph.nodes[at])}{rest * (len(shown) < len(own))}")
+        if len(shown) == len(own):
+            rest = ""
+        elif shown:
+            rest = f" (the strongest {len(shown)} of {len(own):,} causes)"
+        else:
+            rest = " (see above)" if at in seen and room.get(at) else " ..."
+        lines.append(f"{branch}{how}{_caption(graph.nodes[at])}{rest}")
         seen.add(at)
         for position, (cause, inhibits) in enumerate(reversed(shown)):
             corner, below = ("├─ ", "│  ") if position else ("└─ ", "   ")

@@ -75,20 +75,26 @@ def bindings(conditions: Iterable[Condition], log: Log, budget: Budget, *, with_
     return found
 
 
-def _fitting(condition: Condition, log: Log, row: Variable | None = None) -> Bindings:
-    table, fits = log.facts[condition.predicate], np.ones(len(log.facts[condition.predicate]), np.bool_)
-    columns: dict[Variable, int] = {} if condition.lag is None else {ANCHOR: 0}
+def fitting_rows(condition: Condition, log: Log) -> Ints:
+    """The rows of the facts that have the condition's constants, and agree wherever it repeats a variable."""
+    table = log.facts[condition.predicate]
+    fits = np.ones(len(table), np.bool_)
     for column, (term, type_name) in enumerate(_typed(condition, log), 1):
         if not isinstance(term, Variable):
             fits &= table[:, column] == log.constants[type_name].get(term, -1)
-        elif columns.setdefault(term, column) != column:
-            fits &= table[:, column] == table[:, columns[term]]
-    rows = table.compress(fits, axis=0)[:, list(columns.values())]
+        elif (first := condition.terms.index(term) + 1) != column:
+            fits &= table[:, column] == table[:, first]
+    return np.flatnonzero(fits)
+
+
+def _fitting(condition: Condition, log: Log, row: Variable | None = None) -> Bindings:
+    columns: dict[Variable, int] = {} if condition.lag is None else {ANCHOR: 0}
+    columns |= {term: column for column, term in enumerate(condition.terms, 1) if isinstance(term, Variable)}
+    rows = fitting_rows(condition, log)
+    values = log.facts[condition.predicate].take(rows, axis=0)[:, list(columns.values())]
     if condition.lag is not None:
-        rows[:, 0] += condition.lag
-    return (
-        Bindings((*columns, row), np.column_stack([rows, np.flatnonzero(fits)])) if row else Bindings((*columns,), rows)
-    )
+        values[:, 0] += condition.lag
+    return Bindings((*columns, row), np.column_stack([values, rows])) if row else Bindings((*columns,), values)
 
 
 def _typed(condition: Condition, log: Log) -> Iterator[tuple[Term, str]]:

@@ -114,14 +114,10 @@ def _notes(model: CausalLogicModel, gaps: bool) -> Iterator[str]:
     scored = [formula for formula in model.formulas if model.predicates[formula.effect.predicate].kind == "logged"]
     if hidden := sum(not observable(formula, model) for formula in scored):
         yield f"Formulas with an open cause are left out ({hidden:,}); kb predict includes them."
-    if at_once := sum(map(_same_tick, scored)):
+    if at_once := sum(formula.is_instant for formula in scored):
         yield f"Causes in the effect's own tick are left out ({at_once:,}); kb predict includes them."
     if gaps:
         yield "Some causes lie outside the log's coverage, and count as not having happened."
-
-
-def _same_tick(formula: Formula) -> bool:
-    return any(cause.lag == 0 for cause in formula.causes)
 
 
 @dataclass(frozen=True, slots=True)
@@ -136,7 +132,7 @@ class Forecast:
         sides: dict[bool, defaultdict[tuple[int, ...], list[Blocks]]] = {b: defaultdict(list) for b in (True, False)}
         for formula in formulas:
             rate = -math.log1p(-formula.coin) if formula.coin < 1 else _CERTAIN
-            if _same_tick(formula):
+            if formula.is_instant:
                 causes = tuple(c if c.lag is None else replace(c, lag=c.lag + 1) for c in formula.causes)
                 formula = replace(formula, causes=causes, width=formula.width - 1)
             if formula.width and rate and observable(formula, log.model):
