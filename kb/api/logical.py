@@ -75,7 +75,8 @@ class Logical(Model):
                 if constant and facts.count(kind) and not facts.named(kind, [constant]):
                     nearest = suggestion(constant, facts.constants(kind))
                     sentence = f"no stored fact names the {kind} {quoted(constant)}.{nearest}"
-                    warnings.warn(sentence, KbWarning, stacklevel=3)
+                    # Past the verb and its decorator, to the caller's own line.
+                    warnings.warn(sentence, KbWarning, stacklevel=4)
         return setting
 
     def _about(self, opening: str, setting: Setting, window: tuple[int, int] | None = None) -> dict[str, Any]:

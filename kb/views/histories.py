@@ -208,6 +208,7 @@ class Predictions(Answer):
     def properties(self) -> dict[str, Any]:
         return {
             "summary": counted(len(self.predictions), "prediction"),
+            "complete": self.complete,
             "proven": all(p.exact for p in self.predictions),
         }
 

@@ -170,3 +170,16 @@ def test_a_proven_answer_is_not_replaced_by_an_unproven_one(brawl, column, monke
     hasty = brawl.explain()
     assert (hasty.id, hasty.optimal, hasty.best.hypothesised) == (proven.id, False, proven.best.hypothesised)
     assert column("MATCH (a:Answer {model: $model}) RETURN a.proven") == [True]
+
+
+def test_a_warning_points_at_the_line_that_asked(outage):
+    with pytest.warns(kb.KbWarning, match="no stored fact names") as caught:
+        outage.ask("Fault(nobody, 2026-03-01T14:03)")
+    assert caught[0].filename == __file__
+
+
+def test_a_prediction_that_may_miss_an_event_is_stored_as_incomplete(outage, column, monkeypatch):
+    stored = "MATCH (a:Answer {model: $model, command: 'predict'}) RETURN a.complete"
+    assert [outage.predict(until="2026-03-01T14:05").complete] == column(stored) == [True]
+    monkeypatch.setattr("kb.clm.forward._EVENTS_PER_WANTED", 0)
+    assert [outage.predict(until="2026-03-01T14:05").complete] == column(stored) == [False]
