@@ -24,7 +24,7 @@ from pathlib import Path
 
 import kb
 from kb.server import private
-from kb.views import saved
+from kb.views.dashboards import saved
 
 MODEL = """\
 logged Deploy(Service, Time)

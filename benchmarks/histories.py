@@ -30,7 +30,7 @@ from twins import Query, circuit_of
 
 from kb.budget import Budget
 from kb.clm import explanation, probability
-from kb.clm.facts import FactTable
+from kb.clm.facts.source import FactTable
 from kb.clm.model import Event
 from kb.clm.rules import Rules
 from kb.clm.setting import Window

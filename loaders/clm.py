@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kb.clm.clock import Clock
 from kb.clm.model import (
     LONGEST_LAG,
     TIME,
@@ -20,6 +19,7 @@ from kb.clm.model import (
     Variable,
     declared,
 )
+from kb.clm.time import Clock
 from kb.errors import InputError, Place, quoted
 from kb.logic import formula as written
 from kb.logic.model import probability

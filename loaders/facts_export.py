@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from kb.clm.facts import FRAME, Fact
+from kb.clm.facts.source import FRAME, Fact
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
 from kb.files import is_gzipped, suffix, write_errors

@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kb.clm.clock import Clock
+from kb.clm.time import Clock
 from kb.errors import InputError, quoted
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kb.clm.clock import UNITS, Clock
 from kb.clm.model import TIME, Predicate
+from kb.clm.time import UNITS, Clock
 from kb.errors import InputError, Place, quoted
 from kb.files import suffix
 from kb.logic.names import checked

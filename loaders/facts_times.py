@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 
 import polars as pl
 
-from kb.clm.clock import LARGEST_TICK, Clock
+from kb.clm.time import LARGEST_TICK, Clock
 from kb.errors import KbWarning, Place, quoted
 
 from .facts_cells import Table, refuse

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from kb.views import saved
-from kb.views.saved import DASHBOARDS, OPTIONAL, PARAMETERS, SavedQuery
+from kb.views.dashboards import saved
+from kb.views.dashboards.saved import DASHBOARDS, OPTIONAL, PARAMETERS, SavedQuery
 
 PAGE = Path(__file__).resolve().parent.parent / "docs" / "cookbook.md"
 OPENING = """\

@@ -4,7 +4,7 @@ import itertools
 import math
 
 from kb.budget import Budget
-from kb.clm.facts import FactTable
+from kb.clm.facts.source import FactTable
 from kb.clm.model import Event, Variable
 from kb.clm.probability import Inquiry
 from kb.clm.rules import Rules

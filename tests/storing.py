@@ -5,7 +5,7 @@ import sys
 
 from kb.loaders.clm import from_text
 from kb.store import models
-from kb.store.facts import StoredFacts
+from kb.store.facts.source import StoredFacts
 
 MODEL = from_text("""
     logged Alert(Service, Kind, Time)

@@ -20,11 +20,12 @@ from kb.errors import DatabaseUnavailable, InputError, KbWarning, quoted, unknow
 from kb.files import File, stem, suffix
 from kb.logic.model import CausalModel
 from kb.logic.names import checked
-from kb.store import answers, dropping, loads, models, queries, schema
+from kb.store import answers, dropping, models, queries, schema
 from kb.store.database import Database, Row, Transaction
+from kb.store.facts import loads
+from kb.store.facts.summary import summary_at
 from kb.store.lease import leased
 from kb.store.models import Change, Content, ModelRecord
-from kb.store.summary import summary_at
 from kb.views.listing import Listing, Rows
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ _HOSTED = "https://browser.neo4j.io/"
 
 
 def pages() -> dict[str, str]:
-    from kb.views import guides, style
+    from kb.views.dashboards import guides, style
 
     return {"style.grass": style.grass(), "index.html": guides.guide()}
 
@@ -65,7 +65,7 @@ def _view(properties: Mapping[str, Any]) -> LiteralString:
 
 def write_favourites(path: File) -> None:
     """Write the saved queries as .zip for Browser or .csv for Aura, or the colours as .grass."""
-    from kb.views.favourites import WRITERS
+    from kb.views.dashboards.favourites import WRITERS
 
     writer = WRITERS.get(Path(path).suffix.lower())
     if writer is None:

@@ -11,16 +11,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from kb.clm.facts import Span
 from kb.clm.model import CausalLogicModel
+from kb.clm.time import Span
 from kb.errors import InputError, KbWarning, Place
 from kb.files import suffix
 from kb.logic.names import checked
 from kb.logic.words import counted
-from kb.store import loads as stored_loads
 from kb.store.database import Database, Transaction
-from kb.store.facts import StoredFacts
-from kb.store.loads import Load
+from kb.store.facts import loads as stored_loads
+from kb.store.facts.loads import Load
+from kb.store.facts.source import StoredFacts
 from kb.store.models import ModelRecord, require
 
 
@@ -63,8 +63,8 @@ def add_facts(
 
     `first` and `last` say what the sources cover. `progress` is told the stage, the facts done and their total.
     """
-    from kb.store import loading
-    from kb.store.staging import Source
+    from kb.store.facts import loading
+    from kb.store.facts.staging import Source
 
     if not sources:
         raise InputError("name at least one file of facts.")

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any
 from kb.api import formats
 from kb.api.model import Time
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
-from kb.clm.clock import Clock
 from kb.clm.counting.log import Coverage
 from kb.clm.learning import discovery
 from kb.clm.learning.fitting import fit
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
 from kb.clm.model import CausalLogicModel, Condition, Formula
+from kb.clm.time import Clock
 from kb.errors import InputError, Place
 from kb.files import File
 

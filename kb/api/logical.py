@@ -12,7 +12,7 @@ from kb.api.collector import unhurried_collector
 from kb.api.model import Model, Options
 from kb.api.questions import check_count, normalised, require_query
 from kb.clm import explanation, outlook, prediction, probability
-from kb.clm.facts import Facts, FactTable
+from kb.clm.facts.source import Facts, FactTable
 from kb.clm.forward import Target, target_of
 from kb.clm.model import CausalLogicModel
 from kb.clm.probability import Inquiry

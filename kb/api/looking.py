@@ -9,7 +9,7 @@ from kb.api import browser
 from kb.errors import InputError, quoted
 from kb.logic.names import checked
 from kb.store import answers, showing
-from kb.views import saved
+from kb.views.dashboards import saved
 from kb.views.shown import Shown
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from kb.api.facts import FactsAdded
     from kb.clm.learning.backtest import Backtest
     from kb.clm.learning.learned import Learned
-    from kb.store.loads import Load
+    from kb.store.facts.loads import Load
     from kb.views.arguments import Entailed, Explained, Verdict
     from kb.views.frameworks import Acceptance, Extensions
     from kb.views.histories import Explanations, Predictions, Traced

@@ -23,9 +23,9 @@ from kb.files import File
 from kb.logic.model import CausalModel
 from kb.logic.question import Question
 from kb.store import answers, clms, equations, traces
-from kb.store.facts import StoredFacts
+from kb.store.facts.loads import Load
+from kb.store.facts.source import StoredFacts
 from kb.store.lease import leased
-from kb.store.loads import Load
 from kb.views.histories import Root, Traced
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 
 from kb.budget import Budget
 from kb.inference.circuit import FALSE, TRUE, Circuit, Wire
-from kb.inference.sat import Solver
+from kb.inference.solvers.sat import Solver
 
 State = dict[int, bool]
 

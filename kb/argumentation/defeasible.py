@@ -21,7 +21,7 @@ from kb.inference.circuit import Wire
 from kb.inference.conflicts import refuse
 from kb.inference.goals import Request
 from kb.inference.part import TooLarge
-from kb.inference.sat import Solver
+from kb.inference.solvers.sat import Solver
 from kb.inference.survey import survey
 from kb.logic.formula import Literal
 from kb.logic.model import CausalModel

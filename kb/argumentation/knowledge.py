@@ -11,7 +11,7 @@ from kb.budget import DEFAULT_SECONDS, Budget
 from kb.inference.circuit import Circuit, Wire
 from kb.inference.compiler import compile_formula
 from kb.inference.conflicts import refuse
-from kb.inference.sat import Solver
+from kb.inference.solvers.sat import Solver
 from kb.logic.formula import Formula, atoms
 from kb.logic.question import Statement
 from kb.logic.syntax import parse_formula

@@ -17,8 +17,8 @@ from kb.inference.circuit import Wire
 from kb.inference.engine import Engine, prior
 from kb.inference.goals import Request
 from kb.inference.part import LOG_OF_ZERO, NEARLY_UNDERFLOWED, WIDE, Chance, Number, TooLarge
-from kb.inference.sat import Solver
 from kb.inference.scales import BEST, Findings, Weighed
+from kb.inference.solvers.sat import Solver
 from kb.inference.survey import survey
 from kb.logic.formula import Literal, all_of
 from kb.logic.question import Question, Statement

@@ -10,7 +10,7 @@ from pysat.solvers import Minisat22
 
 from kb.argumentation.framework import Framework
 from kb.budget import Budget
-from kb.inference.sat import satisfiable
+from kb.inference.solvers.sat import satisfiable
 
 Status = Literal["accepted", "undecided", "defeated"]
 

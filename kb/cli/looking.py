@@ -49,7 +49,7 @@ def cypher(
 
 
 def _saved_queries() -> Any:
-    from kb.views import saved
+    from kb.views.dashboards import saved
     from kb.views.listing import Rows
 
     return Rows(

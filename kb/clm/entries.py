@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kb.inference.elimination import Factor
 from kb.inference.part import TooLarge
+from kb.inference.solvers.elimination import Factor
 
 # The (variable, value) pairs that make a ground formula active in one world, or None if nothing can.
 Needs = tuple[tuple[int, bool], ...] | None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from kb.clm.facts import Pattern
+from kb.clm.facts.source import Pattern
 from kb.clm.graph import Edge, Graph, Step, drawn
 from kb.clm.greedy import greedy, likelihood, own_network
 from kb.clm.model import Event

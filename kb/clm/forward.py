@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from kb.clm.facts import EventIndex
+from kb.clm.facts.source import EventIndex
 from kb.clm.grounder import Reading
 from kb.clm.model import CausalLogicModel, Event, declared
 from kb.clm.rules import Link, Rule

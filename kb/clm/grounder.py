@@ -14,7 +14,7 @@ from itertools import islice, product
 from typing import Literal
 
 from kb.budget import Budget
-from kb.clm.facts import EventIndex, Fact, Pattern
+from kb.clm.facts.source import EventIndex, Fact, Pattern
 from kb.clm.model import Event
 from kb.clm.rules import Binding, Link, Rule, Rules, Slots, bind
 from kb.clm.setting import Setting

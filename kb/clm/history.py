@@ -13,7 +13,7 @@ from itertools import count
 
 from kb.clm.ledger import Demand, History, Ledger, Option
 from kb.clm.worlds import Node
-from kb.inference.elimination import Factor
+from kb.inference.solvers.elimination import Factor
 from kb.logic.order import connected
 
 

@@ -15,8 +15,8 @@ from kb.clm.rules import Link
 from kb.clm.worlds import Node, Worlds
 from kb.inference.circuit import FALSE, TRUE, Circuit, Wire
 from kb.inference.compiler import compile_formula
-from kb.inference.elimination import Factor
-from kb.inference.likeliest import Assignment, likeliest
+from kb.inference.solvers.elimination import Factor
+from kb.inference.solvers.likeliest import Assignment, likeliest
 from kb.logic.formula import atoms
 
 # Values that must all be taken, and several such of which one must be.

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from kb.clm.clock import Clock
+from kb.clm.time import Clock
 from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.formula import Atom, Call
 from kb.logic.names import quote, spell, spell_call

@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 
-from kb.clm.facts import Facts, length
+from kb.clm.facts.source import Facts
 from kb.clm.model import CausalLogicModel, Variable
+from kb.clm.time import length
 
 _FACTOR = 100
 _ENOUGH = 20

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 from kb.budget import Budget
-from kb.clm.facts import Facts
+from kb.clm.facts.source import Facts
 from kb.clm.grounder import Grounder, Reading
 from kb.clm.network import Network
 from kb.clm.region import Region

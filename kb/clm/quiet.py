@@ -11,7 +11,7 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 
-from kb.clm.facts import Pattern
+from kb.clm.facts.source import Pattern
 from kb.clm.rules import Rule, Rules
 from kb.clm.setting import Setting
 

@@ -29,8 +29,8 @@ from kb.clm.quiet import quiet_predicates
 from kb.clm.region import Region
 from kb.clm.worlds import Node, Worlds
 from kb.errors import ImpossibleEvidence, OverBudget
-from kb.inference.elimination import Factor, Table
 from kb.inference.part import TooLarge
+from kb.inference.solvers.elimination import Factor, Table
 
 # Per second of the timeout: the ground formulas of a complete region, and the unnamed causes that one step
 # may list, in that and in a narrowed one.

@@ -6,8 +6,9 @@ import math
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from kb.clm.facts import EventIndex, Fact, Facts, Pattern, Span
+from kb.clm.facts.source import EventIndex, Fact, Facts, Pattern
 from kb.clm.model import CausalLogicModel, Event
+from kb.clm.time import Span
 from kb.errors import ImpossibleEvidence, InputError, Place, quoted
 from kb.logic.formula import Atom, Constant, Formula, Literal, as_literal, atoms, holds
 from kb.logic.question import Question, Statement

@@ -18,7 +18,7 @@ import numpy as np
 from kb.budget import Budget
 from kb.clm.counting.joins import Floats, Ints, totals
 from kb.clm.counting.log import Log
-from kb.clm.facts import Pattern
+from kb.clm.facts.source import Pattern
 from kb.clm.model import Event
 from kb.clm.probability import Inquiry, suggesting_since
 from kb.clm.region import same_tick_cycle

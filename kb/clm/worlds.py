@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from kb.clm.facts import EventIndex
+from kb.clm.facts.source import EventIndex
 from kb.clm.grounder import Grounder, Reading
 from kb.clm.model import Event
 from kb.errors import ImpossibleEvidence, InputError, quoted

@@ -13,13 +13,13 @@ from typing import TypeVar
 
 from kb.budget import Budget
 from kb.errors import InputError, quoted
-from kb.inference import portfolio
 from kb.inference.circuit import Circuit, Wire
 from kb.inference.compiler import Twin
 from kb.inference.conflicts import refuse
 from kb.inference.evidence import Impossible, Island, islands, propagate
 from kb.inference.modules import Gates, decompose
 from kb.inference.part import WIDE, Chance, Number, Part, TooLarge, Underflow, sound
+from kb.inference.solvers import portfolio
 from kb.logic.model import CausalModel, complement
 from kb.logic.question import Question, Statement
 from kb.logic.twin import check_atoms, forcings, require_coupling
@@ -162,7 +162,7 @@ class Evaluation:
         if circuit.tables and evidence:
             self._island(Island(evidence, []))
         elif any(circuit.inputs[wire >> 1] for wire in evidence):
-            from kb.inference.sat import Solver
+            from kb.inference.solvers.sat import Solver
 
             if not Solver(circuit, self._budget).possible(evidence):
                 raise Impossible

@@ -13,10 +13,10 @@ from oxidd.bcdd import BCDDFunction
 
 from kb.budget import Budget
 from kb.inference.circuit import Wire
-from kb.inference.diagrams import Flat, build, flatten, new_manager
 from kb.inference.implicants import Family, Primes, helpful
 from kb.inference.modules import Decomposition, Gates
 from kb.inference.part import Chance
+from kb.inference.solvers.diagrams import Flat, build, flatten, new_manager
 
 # Each module's order by its top node, and that of the gates above them all.
 Orders = dict[int, list[int]]

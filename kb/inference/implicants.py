@@ -14,8 +14,8 @@ from oxidd.zbdd import ZBDDFunction, ZBDDManager
 
 from kb.budget import Budget
 from kb.inference.circuit import Wire
-from kb.inference.diagrams import Flat, flatten
 from kb.inference.modules import Gates
+from kb.inference.solvers.diagrams import Flat, flatten
 
 
 class Uncounted(Exception):

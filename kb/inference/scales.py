@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kb.inference.circuit import Wire
-from kb.inference.diagrams import Flat, weigh
 from kb.inference.goals import GoalDiagrams
 from kb.inference.implicants import Family
 from kb.inference.part import Number, logarithm, sound
 from kb.inference.ranking import Likelihood, Weighted, best_implicants
+from kb.inference.solvers.diagrams import Flat, weigh
 
 # Where no number is asked for, a goal with few implicants has them all listed, and any other the best.
 FEW = 100

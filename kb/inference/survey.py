@@ -9,14 +9,14 @@ from functools import partial
 
 from kb.budget import Budget
 from kb.inference.circuit import Circuit, Wire
-from kb.inference.diagrams import BYTES_PER_NODE, FEW_NODES, guarded
 from kb.inference.engine import without_underflow
 from kb.inference.goals import TOP, GoalDiagrams, Orders, Request
 from kb.inference.implicants import Family, Primes, Uncounted
 from kb.inference.modules import Decomposition, decompose
 from kb.inference.part import WIDE, TooLarge
-from kb.inference.portfolio import rounds
 from kb.inference.scales import Findings, Scales
+from kb.inference.solvers.diagrams import BYTES_PER_NODE, FEW_NODES, guarded
+from kb.inference.solvers.portfolio import rounds
 
 _IMPLICANT_ROOM = 8
 _OPTIONAL_STEPS_PER_SECOND = 4000

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from kb.clm.clock import Clock
 from kb.clm.model import CausalLogicModel, Predicate
+from kb.clm.time import Clock
 from kb.errors import InputError, quoted
 from kb.store import answers
 from kb.store.database import Row, Transaction

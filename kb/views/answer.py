@@ -62,12 +62,12 @@ class Answer:
 
     def draw(self, path: str | os.PathLike[str]) -> list[str]:
         """Write a picture as .svg, .html, .dot or .graphml, and give sentences that say what it leaves out."""
-        from kb.views import drawing
+        from kb.views.pictures import drawing
 
         return drawing.write(path, self.to_graph(), self.reading, self._summary(), str(self))
 
     def _repr_html_(self) -> str | None:
-        from kb.views import drawing
+        from kb.views.pictures import drawing
 
         return drawing.html(self.to_graph(), self.reading, self._summary(), str(self))
 

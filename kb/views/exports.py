@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from kb.errors import InputError
 from kb.graph import Graph
-from kb.views import style
-from kb.views.picture import Picture
-from kb.views.svg import xml_safe
+from kb.views.dashboards import style
+from kb.views.pictures.picture import Picture
+from kb.views.pictures.svg import xml_safe
 from kb.views.text import harmless
 
 if TYPE_CHECKING:

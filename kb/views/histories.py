@@ -11,8 +11,8 @@ from kb.clm.graph import Edge, Step
 from kb.graph import Graph
 from kb.logic.words import counted, listing
 from kb.views.answer import Answer
+from kb.views.pictures.tree import tree
 from kb.views.text import number, table
-from kb.views.tree import tree
 
 _MOST_ROWS = 40
 

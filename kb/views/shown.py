@@ -8,9 +8,9 @@ from typing import Any
 
 from kb.graph import Graph, Node
 from kb.views.answer import Answer
-from kb.views.picture import essence, is_timed, status_of
+from kb.views.pictures.picture import essence, is_timed, status_of
+from kb.views.pictures.tree import tree
 from kb.views.text import number, table
-from kb.views.tree import tree
 
 _MOST_ROWS = 40
 _COLUMNS = ("name", "role", "status", "probability", "necessity", "sufficiency", "impact", "text", "equation")

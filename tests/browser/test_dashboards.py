@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import pytest
 
 import kb
-from kb.views import favourites, saved, style
+from kb.views.dashboards import favourites, saved, style
 
 sync_api = pytest.importorskip("playwright.sync_api")
 expect = sync_api.expect

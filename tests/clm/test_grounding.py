@@ -8,14 +8,14 @@ from pytest import approx
 
 from kb.clm import entries
 from kb.clm.explanation import explain, search_all
-from kb.clm.facts import FactTable
+from kb.clm.facts.source import FactTable
 from kb.clm.model import Event
 from kb.clm.probability import ask, ground
 from kb.clm.quiet import quiet_predicates
 from kb.clm.trace import trace
 from kb.errors import ImpossibleEvidence
-from kb.inference import likeliest
 from kb.inference.engine import Engine
+from kb.inference.solvers import likeliest
 from kb.loaders import clm
 from kb.logic.syntax import parse_question
 

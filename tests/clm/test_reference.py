@@ -10,7 +10,7 @@ from pytest import approx
 
 from kb.clm import explanation, forward
 from kb.clm.explanation import explain
-from kb.clm.facts import FactTable
+from kb.clm.facts.source import FactTable
 from kb.clm.model import Event
 from kb.clm.outlook import afterwards
 from kb.clm.prediction import predict

@@ -10,7 +10,7 @@ from pytest import approx
 
 from kb.clm import roots, shares, slices, trace
 from kb.clm.explanation import search_all
-from kb.clm.facts import FactTable
+from kb.clm.facts.source import FactTable
 from kb.clm.model import Event
 from kb.clm.quiet import quiet_predicates
 from kb.errors import InputError

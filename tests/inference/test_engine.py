@@ -11,9 +11,9 @@ from pytest import approx
 
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence, InputError, OverBudget
-from kb.inference import diagrams, portfolio
 from kb.inference.engine import Engine
-from kb.inference.orders import ORDERS
+from kb.inference.solvers import diagrams, portfolio
+from kb.inference.solvers.orders import ORDERS
 from kb.loaders.scm import from_text
 from kb.logic.formula import Atom, Literal, holds
 from kb.logic.question import Question, World

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 from kb.budget import Budget
-from kb.inference import likeliest
+from kb.inference.solvers import likeliest
 
 pytest.importorskip("pytoulbar2")
 

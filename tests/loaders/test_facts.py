@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime
 import polars as pl
 import pytest
 
-from kb.clm.clock import Clock
 from kb.clm.model import Event
+from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning
 from kb.loaders import facts_files, facts_literals
 from kb.loaders.clm import from_text

@@ -8,12 +8,14 @@ import pytest
 from storing import MODEL, view
 
 from kb.api.facts import add_facts, take_back
-from kb.clm.facts import FactTable, Pattern
+from kb.clm.facts.source import FactTable, Pattern
 from kb.clm.model import Event
 from kb.errors import DatabaseUnavailable
-from kb.store import clms, columns, facts, models
+from kb.store import clms, models
 from kb.store.dropping import drop
-from kb.store.facts import StoredFacts
+from kb.store.facts import columns
+from kb.store.facts import source as facts
+from kb.store.facts.source import StoredFacts
 
 
 def random_event(rng, ticks):

@@ -11,8 +11,9 @@ from kb.api.facts import add_facts, export_facts, export_rows, loads, take_back
 from kb.clm.model import Event
 from kb.errors import InputError, KbWarning
 from kb.loaders.clm import from_text
-from kb.store import clms, dropping, models, staging
+from kb.store import clms, dropping, models
 from kb.store.dropping import drop
+from kb.store.facts import staging
 
 TIMED = from_text("tick 5 minutes\n" + str(MODEL))
 AWKWARD = ["=1+1", "'=x", "-5", "@a", " padded ", "a,b", 'say "hi"', "two\r\nlines", "007", "not", "é", "x\\y", "NULL"]

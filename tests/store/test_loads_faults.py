@@ -18,9 +18,10 @@ from kb.api.facts import add_facts, loads, take_back
 from kb.errors import DatabaseUnavailable, KbError, OverBudget
 from kb.loaders.clm import from_text
 from kb.server import private
-from kb.store import clms, lease, models, schema, writing
+from kb.store import clms, lease, models, schema
 from kb.store.database import Database, Transaction
-from kb.store.loads import unfinished
+from kb.store.facts import writing
+from kb.store.facts.loads import unfinished
 
 TEXT = "logged Alert(Service, Time)\n0.1: Alert(S, T)"
 MODEL = from_text(TEXT)
@@ -31,7 +32,9 @@ VICTIM = f"""
 import itertools, time
 from kb.api.facts import add_facts, take_back
 from kb.loaders.clm import from_text
-from kb.store import dropping, lease, writing
+from kb.store import dropping
+from kb.store import lease
+from kb.store.facts import writing
 from kb.store.database import Database, Transaction
 uri, username, password, name, fatal = input().split()
 lease.LIFE_SECONDS, writing.WRITERS, writing.BATCH, dropping.BATCH = 1, 1, 70, 70

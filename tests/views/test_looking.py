@@ -10,7 +10,7 @@ import pytest
 import kb
 from kb import cli
 from kb.api import browser
-from kb.views import saved
+from kb.views.dashboards import saved
 
 ROOT = Path(__file__).parents[2]
 EXPECTED = {

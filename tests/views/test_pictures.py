@@ -8,9 +8,9 @@ import pytest
 
 import kb
 from kb.graph import Graph
-from kb.views import drawing
-from kb.views.layout import layout
-from kb.views.picture import MOST_BOXES, picture
+from kb.views.pictures import drawing
+from kb.views.pictures.layout import layout
+from kb.views.pictures.picture import MOST_BOXES, picture
 
 SVG = "{http://www.w3.org/2000/svg}"
 FIGHT = "given Punch(Bob, Tom, 1), Fall(Tom, 2), Punch(Tom, Bob, 3)"

@@ -1,7 +1,7 @@
 """An explanation too large for the terminal."""
 
 from kb.graph import Graph
-from kb.views.tree import tree
+from kb.views.pictures.tree import tree
 
 
 def test_a_large_tree_shows_the_strongest_direct_causes_before_any_distant_one():

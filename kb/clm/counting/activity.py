@@ -18,8 +18,8 @@ import numpy as np
 from kb.budget import Budget
 from kb.clm.counting.joins import Floats, Ints, among, codes, distinct, matches, ranges
 from kb.clm.counting.log import ALWAYS, Log, ticks_within
-from kb.clm.facts import Span
 from kb.clm.model import Condition, Formula, Term, Variable
+from kb.clm.time import Span
 
 # The tick that a cause's lag counts to. No variable of a formula has this name.
 ANCHOR = Variable("")

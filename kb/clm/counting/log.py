@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kb.clm.clock import LARGEST_TICK
 from kb.clm.counting.joins import Ints, distinct
-from kb.clm.facts import Span, merged, overlap
 from kb.clm.model import CausalLogicModel, Event, Formula
+from kb.clm.time import LARGEST_TICK, Span, merged, overlap
 from kb.errors import unknown
 
 if TYPE_CHECKING:

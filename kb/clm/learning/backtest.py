@@ -19,10 +19,10 @@ from kb.budget import Budget
 from kb.clm.counting.activity import Blocks, activity
 from kb.clm.counting.joins import Floats, Ints, codes, distinct, matches, ranges, totals
 from kb.clm.counting.log import ALWAYS, Coverage, Log
-from kb.clm.facts import length, overlap
 from kb.clm.learning.fitting import observable, require_events
 from kb.clm.learning.likelihood import log_chance
 from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.time import length, overlap
 from kb.errors import InputError
 
 HITS = (1, 3, 10)

@@ -19,9 +19,9 @@ from kb.budget import Budget
 from kb.clm.counting.activity import ANCHOR, bindings, substituted
 from kb.clm.counting.joins import Floats, Ints, among, distinct, matches, totals
 from kb.clm.counting.log import Log, ticks_within
-from kb.clm.facts import Span
 from kb.clm.learning.event_types import EventType
 from kb.clm.model import Condition, Formula, Variable
+from kb.clm.time import Span
 from kb.errors import OverBudget
 
 # The latest cause of a link has lag 0.

@@ -11,11 +11,11 @@ import numpy as np
 
 from kb.clm.counting.joins import codes
 from kb.clm.counting.log import ALWAYS, Log
-from kb.clm.facts import Span, length, overlap
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.fitting import require_events
 from kb.clm.learning.links import Window
 from kb.clm.model import LONGEST_LAG
+from kb.clm.time import Span, length, overlap
 from kb.errors import InputError
 
 _LADDER = 4

@@ -18,13 +18,13 @@ from kb.budget import Budget
 from kb.clm.counting.activity import activity, coins_at, coins_within
 from kb.clm.counting.joins import Floats, distinct
 from kb.clm.counting.log import Log
-from kb.clm.facts import Span
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
 from kb.clm.learning.links import Link, Shape, Window, delayed, subject_variables
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
 from kb.clm.model import Formula, Term, Variable
+from kb.clm.time import Span
 from kb.errors import OverBudget
 
 SAME_TICK: Window = (0, 0)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from kb.graph import Graph, Node
-from kb.views.picture import is_unlikely, status_of
+from kb.views.pictures.picture import is_unlikely, status_of
 from kb.views.text import number
 
 _MOST_LINES = 60

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from html import escape
 
-from kb.views import style
-from kb.views.layout import LINE, Curve, Frame, Layout, along, layout, route, width_of, wrapped
-from kb.views.picture import Arrow, Box, Picture
+from kb.views.dashboards import style
+from kb.views.pictures.layout import LINE, Curve, Frame, Layout, along, layout, route, width_of, wrapped
+from kb.views.pictures.picture import Arrow, Box, Picture
 from kb.views.text import harmless
 
 _MARGIN = 20

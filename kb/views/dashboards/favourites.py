@@ -8,8 +8,8 @@ from collections.abc import Callable
 from itertools import count
 from zipfile import ZipFile
 
-from kb.views import saved, style
-from kb.views.saved import DASHBOARDS, PARAMETERS
+from kb.views.dashboards import saved, style
+from kb.views.dashboards.saved import DASHBOARDS, PARAMETERS
 
 _FOLDER = "causal-kb"
 _SETTING = "Set the parameters"

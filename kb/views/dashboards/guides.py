@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from html import escape
 
-from kb.views import saved, style
-from kb.views.saved import DASHBOARDS, OPTIONAL, PARAMETER, PARAMETERS, SavedQuery
+from kb.views.dashboards import saved, style
+from kb.views.dashboards.saved import DASHBOARDS, OPTIONAL, PARAMETER, PARAMETERS, SavedQuery
 
 _BUTTON = "white-space:pre-wrap;word-break:normal;font-family:inherit;font-size:14px;margin:6px 0;padding:8px"
 _START = ("explanation", "undercuts", "root-causes")

@@ -10,7 +10,7 @@ from itertools import accumulate
 from statistics import fmean
 from typing import NamedTuple
 
-from kb.views.picture import Picture
+from kb.views.pictures.picture import Picture
 from kb.views.text import harmless
 
 LINE = 16

@@ -19,10 +19,10 @@ import numpy as np
 
 from kb.budget import Budget
 from kb.inference.circuit import Wire
-from kb.inference.elimination import Factor, Scope, Table, marginals
 from kb.inference.evidence import Impossible
 from kb.inference.part import Chance, Number, Part, sound
-from kb.inference.triangulation import Plan, plan
+from kb.inference.solvers.elimination import Factor, Scope, Table, marginals
+from kb.inference.solvers.triangulation import Plan, plan
 
 _WIDEST_GATE = 3
 # The error of a signed sum is about 1e-16, so a result above this keeps ten digits.

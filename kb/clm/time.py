@@ -1,12 +1,16 @@
-"""Time in whole ticks, and its relation to dates."""
+"""Time in whole ticks: spans of them, and their relation to dates."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 
 from kb.errors import InputError, Place, quoted
+
+# The ticks from a first to a last, both included.
+Span = tuple[int, int]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LARGEST_TICK = 2**53
@@ -68,3 +72,31 @@ class Clock:
         if size % UNITS["day"] == 0:
             return moment.date().isoformat()
         return moment.isoformat(timespec="milliseconds" if size % 1000 else "seconds" if size % 60_000 else "minutes")
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The union of spans.
+
+    >>> merged([(5, 9), (0, 2), (3, 3)])
+    [(0, 3), (5, 9)]
+    """
+    union: list[Span] = []
+    for first, last in sorted(spans):
+        if union and first <= union[-1][1] + 1:
+            union[-1] = (union[-1][0], max(last, union[-1][1]))
+        else:
+            union.append((first, last))
+    return union
+
+
+def overlap(these: Sequence[Span], those: Sequence[Span]) -> list[Span]:
+    """The ticks in both lists of spans.
+
+    >>> overlap([(0, 4), (8, 9)], [(3, 8)])
+    [(3, 4), (8, 8)]
+    """
+    return [(max(a, c), min(b, d)) for a, b in these for c, d in those if max(a, c) <= min(b, d)]
+
+
+def length(spans: Sequence[Span]) -> int:
+    return sum(last - first + 1 for first, last in spans)

@@ -10,16 +10,17 @@ from collections.abc import Sequence
 
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, quoted
-from kb.store import loads, replacing
+from kb.store import replacing
 from kb.store.database import Database, Transaction
+from kb.store.facts import loads
+from kb.store.facts.loads import Load
+from kb.store.facts.sifting import Sifted, sift
+from kb.store.facts.spool import spool
+from kb.store.facts.staging import Progress, Source, Staged, staged
+from kb.store.facts.summary import Summary, summary_at
+from kb.store.facts.writing import write
 from kb.store.lease import Lease, leased
-from kb.store.loads import Load
 from kb.store.models import ModelRecord, require
-from kb.store.sifting import Sifted, sift
-from kb.store.spool import spool
-from kb.store.staging import Progress, Source, Staged, staged
-from kb.store.summary import Summary, summary_at
-from kb.store.writing import write
 
 
 def add(

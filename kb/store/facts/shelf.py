@@ -5,7 +5,8 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 
-from kb.clm.facts import Fact, Span, grouped, merged
+from kb.clm.facts.source import Fact, grouped
+from kb.clm.time import Span, merged
 
 Arguments = tuple[str | None, ...]
 _Index = dict[Arguments, list[Fact]]

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from itertools import repeat
 from typing import TYPE_CHECKING, NamedTuple
 
-from kb.clm.facts import Fact
+from kb.clm.facts.source import Fact
 from kb.clm.model import Event, Predicate
 from kb.store.database import Database
-from kb.store.summary import Extent, taken_back
+from kb.store.facts.summary import Extent, taken_back
 
 if TYPE_CHECKING:
     import polars as pl

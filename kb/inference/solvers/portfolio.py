@@ -11,13 +11,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kb.budget import Budget
-from kb.inference import diagrams
-from kb.inference.diagrams import BYTES_PER_NODE, FEW_NODES
-from kb.inference.orders import ORDERS, Order, shared_first, small_first
 from kb.inference.part import Chance, Part, TooLarge
+from kb.inference.solvers import diagrams
+from kb.inference.solvers.diagrams import BYTES_PER_NODE, FEW_NODES
+from kb.inference.solvers.orders import ORDERS, Order, shared_first, small_first
 
 if TYPE_CHECKING:
-    from kb.inference.network import Network
+    from kb.inference.solvers.network import Network
 
 # Table cells that elimination gets through in the time of one diagram node, and of planning one variable.
 _CELLS_PER_NODE = 60
@@ -82,7 +82,7 @@ class _Elimination:
 
     def within(self, cells: float) -> list[Chance] | None:
         """The answer, if some network has an order that needs no more cells than this."""
-        from kb.inference.network import Network
+        from kb.inference.solvers.network import Network
 
         part = self._part
         for signed in self._kinds:

@@ -10,8 +10,8 @@ from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 from kb.clm.model import CausalLogicModel, Event
+from kb.clm.time import Span, merged
 
-Span = tuple[int, int]
 Fact = tuple[Event, bool]
 
 # Facts as the columns of a data frame.
@@ -53,34 +53,6 @@ class Facts(Protocol):
 
     def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
         """For each pattern, the facts stated true or false that fit it. A static fact has tick 0."""
-
-
-def merged(spans: Iterable[Span]) -> list[Span]:
-    """The union of spans.
-
-    >>> merged([(5, 9), (0, 2), (3, 3)])
-    [(0, 3), (5, 9)]
-    """
-    union: list[Span] = []
-    for first, last in sorted(spans):
-        if union and first <= union[-1][1] + 1:
-            union[-1] = (union[-1][0], max(last, union[-1][1]))
-        else:
-            union.append((first, last))
-    return union
-
-
-def overlap(these: Sequence[Span], those: Sequence[Span]) -> list[Span]:
-    """The ticks in both lists of spans.
-
-    >>> overlap([(0, 4), (8, 9)], [(3, 8)])
-    [(3, 4), (8, 8)]
-    """
-    return [(max(a, c), min(b, d)) for a, b in these for c, d in those if max(a, c) <= min(b, d)]
-
-
-def length(spans: Sequence[Span]) -> int:
-    return sum(last - first + 1 for first, last in spans)
 
 
 @dataclass(frozen=True, slots=True)

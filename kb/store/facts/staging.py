@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from kb.clm.clock import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND
-from kb.clm.facts import Span, merged
 from kb.clm.model import CausalLogicModel, Event
+from kb.clm.time import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND, Span, merged
 from kb.errors import InputError, Place
-from kb.store.spool import Spool, spool
+from kb.store.facts.spool import Spool, spool
 
 # The stage (reading, waiting, checking, tidying or writing), the facts done in it, and their total if that is known.
 Progress = Callable[[str, int, int | None], None]

@@ -9,14 +9,14 @@ from typing import Any, LiteralString
 
 import polars as pl
 
-from kb.clm.facts import length
 from kb.clm.model import CausalLogicModel
+from kb.clm.time import length
 from kb.errors import DatabaseUnavailable, OverBudget
 from kb.logic.names import spell
 from kb.store.database import Transaction
+from kb.store.facts.sifting import Sifted
+from kb.store.facts.staging import ALWAYS, Progress, argument_columns
 from kb.store.lease import Lease
-from kb.store.sifting import Sifted
-from kb.store.staging import ALWAYS, Progress, argument_columns
 
 BATCH = 2500
 WRITERS = 2

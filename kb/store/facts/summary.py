@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from kb.clm.facts import Span, merged
+from kb.clm.time import Span, merged
 from kb.errors import DatabaseUnavailable, quoted
 from kb.store.database import Transaction
 

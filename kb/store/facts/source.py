@@ -8,14 +8,14 @@ from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Any, LiteralString
 
-from kb.clm.clock import LARGEST_TICK
-from kb.clm.facts import FRAME, Fact, FactTable, Pattern, Span, length, overlap
+from kb.clm.facts.source import FRAME, Fact, FactTable, Pattern
 from kb.clm.model import CausalLogicModel, Event
-from kb.store.columns import Columns, pages
+from kb.clm.time import LARGEST_TICK, Span, length, overlap
 from kb.store.database import Database, Row
+from kb.store.facts.columns import Columns, pages
+from kb.store.facts.shelf import Arguments, Shelf
+from kb.store.facts.summary import Extent, Summary, summary_at, taken_back
 from kb.store.models import ModelRecord
-from kb.store.shelf import Arguments, Shelf
-from kb.store.summary import Extent, Summary, summary_at, taken_back
 
 if TYPE_CHECKING:
     import polars as pl

@@ -8,8 +8,9 @@ from pathlib import Path
 from kb.errors import InputError, Place
 from kb.files import write_errors
 from kb.graph import Graph
-from kb.views import exports, svg
-from kb.views.picture import picture
+from kb.views import exports
+from kb.views.pictures import svg
+from kb.views.pictures.picture import picture
 
 
 def write(path: str | os.PathLike[str], graph: Graph, title: str, summary: str, text: str) -> list[str]:

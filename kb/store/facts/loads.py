@@ -11,13 +11,13 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from kb.clm.facts import Span
+from kb.clm.time import Span
 from kb.errors import InputError, quoted
 from kb.store.database import Database, Row, Transaction
 from kb.store.dropping import delete_in_batches
+from kb.store.facts.summary import Summary
 from kb.store.lease import Lease, leased
 from kb.store.models import require
-from kb.store.summary import Summary
 
 State = Literal["loading", "published", "removing"]
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 import polars as pl
 
 from kb.clm.model import CausalLogicModel, Predicate
-from kb.store.columns import Columns, read_columns
 from kb.store.database import Database
+from kb.store.facts.columns import Columns, read_columns
+from kb.store.facts.spool import Spool
+from kb.store.facts.staging import ALWAYS, Progress, Staged, argument_columns, key_columns
+from kb.store.facts.summary import Extent, Summary
 from kb.store.models import ModelRecord
-from kb.store.spool import Spool
-from kb.store.staging import ALWAYS, Progress, Staged, argument_columns, key_columns
-from kb.store.summary import Extent, Summary
 
 # Reading a range of facts costs about a quarter as much, for each, as looking them up one by one.
 _RANGE_ADVANTAGE = 4

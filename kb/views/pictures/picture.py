@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from kb.graph import Graph, Node, Relationship
 from kb.logic.words import counted, percent
-from kb.views import style
+from kb.views.dashboards import style
 
 MOST_BOXES = 60
 MOST_ARGUMENTS = 24

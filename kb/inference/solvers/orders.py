@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.modules import Gates
-from kb.inference.triangulation import plan
+from kb.inference.solvers.triangulation import plan
 
 Order = Callable[[Gates, Sequence[Wire]], list[int]]
 

@@ -17,8 +17,8 @@ from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.evidence import Impossible
 from kb.inference.modules import Gates
-from kb.inference.native import in_process, on_thread
 from kb.inference.part import NEARLY_UNDERFLOWED, WIDE, Chance, Number, Part, TooLarge, sound
+from kb.inference.solvers.native import in_process, on_thread
 
 Outcome = TypeVar("Outcome")
 

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.budget import Budget
-from kb.inference.elimination import Factor, cheapest
-from kb.inference.native import in_process
 from kb.inference.part import TooLarge
-from kb.inference.triangulation import plan
+from kb.inference.solvers.elimination import Factor, cheapest
+from kb.inference.solvers.native import in_process
+from kb.inference.solvers.triangulation import plan
 
 _QUICK_CELLS = 2e7
 _CELLS_PER_SECOND = 3e6
