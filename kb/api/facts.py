@@ -69,7 +69,7 @@ def add_facts(
     if not sources:
         raise InputError("name at least one file of facts.")
     if predicate is not None and (predicate := checked(predicate)) not in model.predicates:
-        raise import_module("kb.loaders.facts_rows").undeclared(predicate, model)
+        raise import_module("kb.loaders.facts.rows").undeclared(predicate, model)
     start = None if first is None else model.clock.tick(first, Place("--from"))
     end = None if last is None else model.clock.tick(last, Place("--to"))
     if start is not None and end is not None and start > end:
@@ -99,7 +99,7 @@ def take_back(database: Database, name: str) -> Load:
 def export_facts(database: Database, record: ModelRecord, model: CausalLogicModel, path: str | os.PathLike[str]) -> int:
     """Write every fact as .csv, .tsv, .jsonl, .parquet or .facts, perhaps with .gz, and return their number."""
     facts = StoredFacts(database, record, model)
-    writer = import_module("kb.loaders.facts_export")
+    writer = import_module("kb.loaders.facts.export")
     if suffix(path) == ".facts":
         writer.write_literals((fact for page in facts.pages() for fact in page.facts()), model, Path(path))
     else:
@@ -117,4 +117,4 @@ def export_facts(database: Database, record: ModelRecord, model: CausalLogicMode
 
 def export_rows(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
     """Write results as .csv, .tsv, .jsonl or .parquet, perhaps with .gz."""
-    import_module("kb.loaders.facts_export").write_rows(rows, Path(path))
+    import_module("kb.loaders.facts.export").write_rows(rows, Path(path))

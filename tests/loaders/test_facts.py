@@ -9,9 +9,10 @@ import pytest
 from kb.clm.model import Event
 from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning
-from kb.loaders import facts_files, facts_literals
 from kb.loaders.clm import from_text
 from kb.loaders.facts import Options, read, survey
+from kb.loaders.facts import files as facts_files
+from kb.loaders.facts import literals as facts_literals
 
 TEXT = """
     logged Alert(Service, Kind, Time)

@@ -17,11 +17,11 @@ import polars as pl
 
 from kb.errors import InputError, KbWarning, Place, quoted
 
-from .facts_cells import LINE, column_names, refuse
-from .facts_files import LONGEST_LINE, blocks
-from .facts_layout import expected_names, folded
-from .facts_options import Options
-from .facts_spreadsheet import restored
+from .cells import LINE, column_names, refuse
+from .files import LONGEST_LINE, blocks
+from .layout import expected_names, folded
+from .options import Options
+from .spreadsheet import restored
 
 _SEPARATORS = ",;\t|"
 _SAMPLE = 200

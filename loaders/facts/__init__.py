@@ -1,7 +1,7 @@
 """Reading facts from files, DataFrames and iterables, a bounded chunk at a time.
 
-Every source but literals first becomes a table of text (`facts_tables`). Its columns are given roles (`facts_layout`),
-and its rows are checked against the model (`facts_rows`). A chunk comes out with the columns `predicate`, `args`,
+Every source but literals first becomes a table of text (`tables`). Its columns are given roles (`layout`),
+and its rows are checked against the model (`rows`). A chunk comes out with the columns `predicate`, `args`,
 `tick` (0 for a static fact), `holds` and `line`.
 """
 
@@ -19,10 +19,10 @@ from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
 from kb.files import suffix
 
-from . import facts_literals, facts_tables
-from .facts_options import Options
-from .facts_rows import checked_chunks
-from .facts_survey import survey
+from . import literals, tables
+from .options import Options
+from .rows import checked_chunks
+from .survey import survey
 
 __all__ = ["Options", "name_of", "read", "survey"]
 
@@ -31,7 +31,7 @@ def name_of(source: Any) -> str:
     """What to call a source in messages, and in the list of loads."""
     if isinstance(source, str | os.PathLike) and not _is_literal(source):
         return os.fspath(source)
-    return "DataFrame" if facts_tables.is_frame(source) else "facts"
+    return "DataFrame" if tables.is_frame(source) else "facts"
 
 
 def read(source: Any, model: CausalLogicModel, options: Options) -> Iterator[pl.DataFrame]:
@@ -41,10 +41,10 @@ def read(source: Any, model: CausalLogicModel, options: Options) -> Iterator[pl.
         return _read_items([source], name, model, options)
     if isinstance(source, str | os.PathLike):
         if suffix(source) == ".facts":
-            return facts_literals.chunks(facts_literals.in_file(Path(source), options), model)
-        return checked_chunks(facts_tables.of_file(Path(source), options), model, options)
-    if facts_tables.is_frame(source):
-        return checked_chunks(facts_tables.of_frame(source, name), model, options)
+            return literals.chunks(literals.in_file(Path(source), options), model)
+        return checked_chunks(tables.of_file(Path(source), options), model, options)
+    if tables.is_frame(source):
+        return checked_chunks(tables.of_frame(source, name), model, options)
     if isinstance(source, Iterable) and not isinstance(source, bytes | dict):
         return _read_items(source, name, model, options)
     raise InputError(f"facts come from a path, a DataFrame or an iterable, and not from {type(source).__name__}")
@@ -56,15 +56,15 @@ def _is_literal(source: Any) -> bool:
 
 def _read_items(items: Iterable[Any], name: str, model: CausalLogicModel, options: Options) -> Iterator[pl.DataFrame]:
     numbered = enumerate(items, 1)
-    while block := list(islice(numbered, facts_tables.ROWS // 5)):
+    while block := list(islice(numbered, tables.ROWS // 5)):
         for kind, group in groupby(block, key=lambda pair: _kind(pair[0], pair[1], name)):
             if kind is str:
-                literals = (found for line, text in group for found in facts_literals.in_text(text, name, line))
-                yield from facts_literals.chunks(literals, model)
+                stated = (found for line, text in group for found in literals.in_text(text, name, line))
+                yield from literals.chunks(stated, model)
             elif kind is dict:
-                yield from checked_chunks(facts_tables.of_dicts(list(group), name), model, options)
+                yield from checked_chunks(tables.of_dicts(list(group), name), model, options)
             else:
-                yield from checked_chunks(facts_tables.of_tuples(list(group), name, options), model, options)
+                yield from checked_chunks(tables.of_tuples(list(group), name, options), model, options)
 
 
 def _kind(line: int, item: Any, name: str) -> type:

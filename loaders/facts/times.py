@@ -10,8 +10,8 @@ import polars as pl
 from kb.clm.time import LARGEST_TICK, Clock
 from kb.errors import KbWarning, Place, quoted
 
-from .facts_cells import Table, refuse
-from .facts_options import NANOSECONDS, Options
+from .cells import Table, refuse
+from .options import NANOSECONDS, Options
 
 NUMBER = r"^[-+]?[0-9]{1,24}(\.[0-9]*)?$"
 

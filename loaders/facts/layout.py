@@ -10,8 +10,8 @@ import polars as pl
 
 from kb.errors import InputError, Place, quoted, suggestion
 
-from .facts_cells import LINE, Table, refuse
-from .facts_options import Options
+from .cells import LINE, Table, refuse
+from .options import Options
 
 _ROLES = ("predicate", "time", "holds")
 _TIMES = ("time", "tick", "timestamp", "datetime", "date")

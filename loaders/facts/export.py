@@ -21,7 +21,7 @@ from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, Place
 from kb.files import is_gzipped, suffix, write_errors
 
-from .facts_spreadsheet import protected
+from .spreadsheet import protected
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
 

@@ -18,12 +18,12 @@ from kb.errors import InputError, Place, quoted
 from kb.files import suffix
 from kb.logic.names import checked
 
-from . import facts_literals, facts_tables
-from .facts_cells import LINE, Table, refuse
-from .facts_layout import arranged, layout_of
-from .facts_options import Options
-from .facts_rows import finished, time_from_last_cell
-from .facts_times import NUMBER, Times
+from . import literals, tables
+from .cells import LINE, Table, refuse
+from .layout import arranged, layout_of
+from .options import Options
+from .rows import finished, time_from_last_cell
+from .times import NUMBER, Times
 
 _TIME, _ARGS = pl.col("time"), pl.col("args")
 
@@ -78,11 +78,11 @@ def survey(paths: Iterable[Any], options: Options | None = None) -> Survey:
 
 def _part(source: Any, options: Options) -> _Part | None:
     if not isinstance(source, str | os.PathLike):
-        table = facts_tables.of_frame(source, "DataFrame")
+        table = tables.of_frame(source, "DataFrame")
     elif suffix(source) == ".facts":
         return _literal_part(Path(source), options)
     else:
-        table = facts_tables.of_file(Path(source), options)
+        table = tables.of_file(Path(source), options)
     chunks = []
     columns: dict[str, list[str]] = {}
     for chunk in table.chunks():
@@ -113,14 +113,14 @@ def _filled(columns: list[str], cells: tuple[Any, ...]) -> Iterator[str]:
 def _literal_part(path: Path, options: Options) -> _Part | None:
     """A predicate has a time if its last argument always looks like one."""
     found = [
-        (atom.call.predicate, tuple(term.text for term in atom.call.terms), None, holds, facts_literals.line_of(stated))
-        for stated in facts_literals.in_file(path, options)
+        (atom.call.predicate, tuple(term.text for term in atom.call.terms), None, holds, literals.line_of(stated))
+        for stated in literals.in_file(path, options)
         for atom, holds in [stated[:2]]
         if atom.call
     ]
     if not found:
         return None
-    rows = facts_literals.frame_of(found, "time", pl.String())
+    rows = literals.frame_of(found, "time", pl.String())
     timed = _ARGS.list.last().str.contains(r"^(-?[0-9]+$|[0-9]{4}-[0-9]{2}-[0-9]{2})").all().over("predicate")
     rows = time_from_last_cell(rows.with_columns(timed=timed), pl.col("timed"))
     arities = rows.unique("predicate", keep="first").select("predicate", _ARGS.list.len()).rows()

@@ -16,8 +16,8 @@ from kb.errors import InputError
 from kb.logic.formula import Atom
 from kb.logic.syntax import Source, parse
 
-from .facts_files import blocks
-from .facts_options import Options
+from .files import blocks
+from .options import Options
 
 # An atom, whether it holds, and the number of lines that came before the text in which its places count.
 Stated = tuple[Atom, bool, int]

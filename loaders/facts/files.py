@@ -10,7 +10,7 @@ from pathlib import Path
 from kb.errors import InputError, Place
 from kb.files import is_gzipped, read_errors
 
-from .facts_options import Options
+from .options import Options
 
 LONGEST_LINE = 4 * 2**20
 _BLOCK = 4 * 2**20

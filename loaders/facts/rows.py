@@ -12,10 +12,10 @@ from kb.errors import InputError, Place, quoted, unknown
 from kb.logic.names import LONGEST_NAME
 from kb.logic.words import counted
 
-from .facts_cells import Table, refuse
-from .facts_layout import Layout, arranged, folded, layout_of
-from .facts_options import Options
-from .facts_times import Times
+from .cells import Table, refuse
+from .layout import Layout, arranged, folded, layout_of
+from .options import Options
+from .times import Times
 
 _ARGS, _TIME, _TIMED, _ARITY = pl.col("args"), pl.col("time"), pl.col("timed"), pl.col("arity")
 

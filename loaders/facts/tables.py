@@ -17,10 +17,10 @@ import polars as pl
 from kb.errors import InputError, Place, quoted
 from kb.files import is_gzipped, suffix
 
-from . import facts_delimited
-from .facts_cells import LINE, Table, column_names
-from .facts_files import blocks, explaining
-from .facts_options import Options
+from . import delimited
+from .cells import LINE, Table, column_names
+from .files import blocks, explaining
+from .options import Options
 
 ROWS = 100_000
 
@@ -39,7 +39,7 @@ def of_file(path: Path, options: Options) -> Table:
         return Table(str(path), lambda: _json_lines(path, options))
     if kind in (".xlsx", ".xls", ".ods", ".numbers", ".zip", ".clm", ".scm"):
         raise InputError("facts are read from CSV, TSV, JSON Lines, Parquet and .facts files", Place(str(path)))
-    return Table(str(path), lambda: facts_delimited.chunks(path, options), named=options.header, typed=False)
+    return Table(str(path), lambda: delimited.chunks(path, options), named=options.header, typed=False)
 
 
 def of_frame(frame: Any, name: str) -> Table:
