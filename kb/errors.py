@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 _EXCERPT = 100
+# The keywords whose flag is another word.
+_FLAGS = {"first": "from", "last": "to", "labels": "label", "parameters": "param"}
+# An entry for each command that is running. It is not a context variable, which a solver's threads would not see.
+_commands: list[None] = []
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +76,38 @@ class DatabaseUnavailable(KbError):
 
 class KbWarning(UserWarning):
     """The answer stands, but probably not for the reason that the user expects."""
+
+
+@contextmanager
+def command_line() -> Iterator[None]:
+    """Messages that are made within this block are for a user of the command line, and not of Python."""
+    _commands.append(None)
+    try:
+        yield
+    finally:
+        _commands.pop()
+
+
+def worded(*, python: str, command: str) -> str:
+    """Whichever of two wordings suits the user. Call it where the message is made, never on import."""
+    return command if _commands else python
+
+
+def option(keyword: str, value: object = None) -> str:
+    """An option for a message, perhaps with a value: its keyword in Python, and its flag on the command line.
+
+    >>> option("first"), option("time_unit", "s"), option("header", False)
+    ('first=', 'time_unit="s"', 'header=False')
+    >>> with command_line():
+    ...     option("first"), option("time_unit", "s"), option("header", False)
+    ('--from', '--time-unit s', '--no-header')
+    """
+    flag = _FLAGS.get(keyword, keyword).replace("_", "-")
+    if value is None:
+        return worded(python=f"{keyword}=", command=f"--{flag}")
+    if isinstance(value, bool):
+        return worded(python=f"{keyword}={value}", command=f"--{flag}" if value else f"--no-{flag}")
+    return worded(python=f"{keyword}={quoted(value) if isinstance(value, str) else value}", command=f"--{flag} {value}")
 
 
 def quoted(name: str) -> str:

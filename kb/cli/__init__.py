@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from kb.api.collector import unhurried_collector
-from kb.errors import KbError, KbWarning
+from kb.errors import KbError, KbWarning, command_line
 
 # Each command's module, in the order of the help page.
 _COMMANDS = {
@@ -85,7 +85,7 @@ def main() -> int:
 
 def run(arguments: list[str]) -> int:
     """Run a command, and give its exit status."""
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), command_line():
         warnings.simplefilter("default", KbWarning)
         warnings.showwarning = _show_warning
         try:
