@@ -31,6 +31,10 @@ class MaximalSubsets:
             solver.require(facts)
             solver.prefer([*self._either, *self._assumed])
 
+    def continue_under(self, budget: Budget) -> None:
+        """Make later searches count against another budget."""
+        self._proposer.budget = self._critic.budget = budget
+
     def find(self, goal: Wire) -> State | None:
         """The leaves' values in some state that satisfies the goal and keeps a maximal set of assumptions."""
         proposer, critic = self._proposer, self._critic

@@ -16,7 +16,7 @@ from kb.argumentation.consistent import MaximalSubsets, State
 from kb.argumentation.knowledge import Verdict, verdict
 from kb.argumentation.stable import Status
 from kb.budget import Budget
-from kb.errors import OverBudget
+from kb.inference import limits
 from kb.inference.circuit import Wire
 from kb.inference.conflicts import refuse
 from kb.inference.goals import Request
@@ -28,9 +28,6 @@ from kb.logic.model import CausalModel
 from kb.logic.question import Question, Statement
 
 LARGEST_FRAMEWORK = 1000
-# Unless a number of arguments is asked for, listing them must not keep the verdict waiting.
-_QUICK_NODES = 8192
-_JUDGING_SECONDS = 0.15
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,12 +83,13 @@ def argue(
     assumed = case.usable(candidates, case.model.assumptions(case.circuit.names.values()))
     subsets = _subsets(case, assumed, budget)
     states = subsets.find(goal), subsets.find(goal ^ 1)
-    drafts, counts, complete = _relevant(case, assumed, top, budget.share(0.8))
+    drafts, counts, complete = _relevant(case, assumed, top, budget.allowing(limits.ARGUMENTS))
     sides: tuple[tuple[Statement, Role], ...] = ((case.query, "for"), (~case.query, "against"))
     for state, (conclusion, role) in zip(states, sides, strict=True):
         if state is not None and not any(d[2] == role and _hold(case, d[0], state) for d in drafts):
-            with suppress(OverBudget):
-                premises = _premises_in(case, state, case.twin.wire(conclusion), assumed, budget.share(0.3, 2))
+            with suppress(TooLarge):
+                allowed = budget.allowing(limits.WITNESS)
+                premises = _premises_in(case, state, case.twin.wire(conclusion), assumed, allowed)
                 drafts.append((premises, conclusion, role, None))
     arguments = case.arguments(drafts, from_observations=True)
 
@@ -102,23 +100,23 @@ def argue(
         return Witness(tuple(given_up), tuple(one.id for one in arguments if _hold(case, one.premises, state)))
 
     outcome = verdict(states[0] is not None, states[1] is not None)
-    statuses = {} if complete else _statuses(case, subsets, arguments, states, budget.share(0.3, _JUDGING_SECONDS))
+    statuses = {} if complete else _statuses(case, subsets, arguments, states, budget.allowing(limits.STATUSES))
     return Debate(
         case.query, outcome, arguments, complete, counts[0], counts[1], witness(states[0]), witness(states[1]), statuses
     )
 
 
 def _statuses(
-    case: Case, subsets: MaximalSubsets, arguments: Sequence[Argument], states: Sequence[State | None], patience: Budget
+    case: Case, subsets: MaximalSubsets, arguments: Sequence[Argument], states: Sequence[State | None], budget: Budget
 ) -> dict[str, Status]:
-    """How the arguments of a cut framework stand in the whole one, for as many as there is time."""
+    """How the arguments of a cut framework stand in the whole one, for as many as the budget allows."""
+    subsets.continue_under(budget)
     known = [state for state in states if state is not None]
     statuses: dict[str, Status] = {}
-    with suppress(OverBudget):
+    with suppress(TooLarge):
         for argument in arguments:
             seen = {_hold(case, argument.premises, state) for state in known}
             if len(seen) == 1:
-                patience.check()
                 together = case.circuit.all([*map(case.wire, argument.premises)])
                 if (other := subsets.find(together ^ (True in seen))) is not None:
                     known.append(other)
@@ -139,7 +137,7 @@ def _relevant(
     counts: list[int | None] = []
     roles: dict[Statement, Role] = {case.query: "for", ~case.query: "against"}
     sought, complete = list(roles), True
-    quick = max(_QUICK_NODES, len(case.circuit.inputs) * 4)
+    quick = max(limits.QUICK_NODES, len(case.circuit.inputs) * 4) * budget.effort
     most = max(LARGEST_FRAMEWORK, 10 * (top or 0))
     while sought and complete:
         if len(sought) > most:
@@ -148,7 +146,7 @@ def _relevant(
         try:
             request = Request(goals, case.evidence, assumed, None, top)
             findings = survey(case.circuit, request, budget, budget.memory if top else quick)
-        except (TooLarge, OverBudget):
+        except TooLarge:
             return drafts, [*counts, None, None], False
         for conclusion, found in zip(sought, findings, strict=True):
             counts.append(found.total)

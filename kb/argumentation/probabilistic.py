@@ -12,7 +12,7 @@ from kb.argumentation.argument import Argument, Role
 from kb.argumentation.case import Case, Draft
 from kb.argumentation.framework import FrameworkState
 from kb.budget import Budget
-from kb.errors import OverBudget
+from kb.inference import limits
 from kb.inference.circuit import Wire
 from kb.inference.engine import Engine, prior
 from kb.inference.goals import Request
@@ -71,8 +71,8 @@ def explain(
     chances = {node: prior(case.model, name, float) for node, name in names.items()}
     request = Request([goal, goal ^ 1], case.evidence, usable, chances, top, optional=[goal ^ 1])
     pro = con = Findings(None, [], False, None)
-    with suppress(TooLarge, OverBudget):
-        pro, con = survey(case.circuit, request, budget.share(0.7))
+    with suppress(TooLarge):
+        pro, con = survey(case.circuit, request, budget.allowing(limits.ARGUMENTS))
     complete = len(pro.best) == pro.total and len(con.best) == con.total
     if engine.model.variables:
         engine, question = Engine(case.model), _forcing_each_value(case, question)
@@ -90,8 +90,8 @@ def explain(
     arguments = case.arguments(drafts, from_observations=False)
     states: list[FrameworkState] = []
     if complete:
-        with suppress(OverBudget):
-            states = _framework_states(engine, question, arguments, budget.share(0.5, 5))
+        with suppress(TooLarge):
+            states = _framework_states(engine, question, arguments, budget.allowing(limits.FRAMEWORK_STATES))
 
     def scenario(found: Weighed | None) -> Scenario | None:
         return Scenario(tuple(sorted(map(case.premise, found.wires))), _probability(found)) if found else None
@@ -157,8 +157,8 @@ def _premise_arguments(
         one: Statement(one.formula) for one in literals if one != case.query.literal and ~one != case.query.literal
     }
     chances: dict[Literal, Number] = {}
-    with suppress(OverBudget):
-        found = engine.probabilities(question, singles.values(), budget.share(0.5))
+    with suppress(TooLarge):
+        found = engine.probabilities(question, singles.values(), budget.allowing(limits.PREMISES))
         chances = dict(zip(singles, found, strict=True))
     solver = Solver(case.circuit, budget)
     return [

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Literal
 
 from pysat.solvers import Minisat22
 
 from kb.argumentation.framework import Framework
 from kb.budget import Budget
+from kb.inference import limits
+from kb.inference.part import TooLarge
 from kb.inference.solvers.sat import satisfiable
 
 Status = Literal["accepted", "undecided", "defeated"]
@@ -39,8 +43,8 @@ class Stable:
                 if attacker >= target or target not in known[attacker]:
                     add((-attacker, -target))
 
-    def _find(self, assumptions: list[int]) -> tuple[str, ...] | None:
-        if not satisfiable(self._solver, assumptions, self._budget):
+    def _find(self, assumptions: list[int], budget: Budget | None = None) -> tuple[str, ...] | None:
+        if not satisfiable(self._solver, assumptions, budget or self._budget):
             return None
         return tuple(
             name for name, value in zip(self._names, self._solver.get_model() or (), strict=False) if value > 0
@@ -50,13 +54,22 @@ class Stable:
         self._fresh += 1
         return self._fresh
 
-    def extensions(self) -> Iterator[tuple[str, ...]]:
-        """Each extension, found only when it is asked for."""
-        listing = self._guard()
-        while (extension := self._find([listing])) is not None:
+    def extensions(self, work: float = math.inf) -> Iterator[tuple[str, ...]]:
+        """Each extension, found only when it is asked for. Raises TooLarge past so much `work` after the first."""
+        listing, budget, after_first = self._guard(), self._budget, self._budget.allowing(work)
+        while (extension := self._find([listing], budget)) is not None:
             yield extension
+            budget = after_first
             # No stable extension contains another, so it is enough to drop one member.
             self._solver.add_clause([-listing, *(-self._numbers[name] for name in extension)])
+
+    def listed(self, most: int) -> tuple[tuple[tuple[str, ...], ...], bool]:
+        """At most so many extensions, or fewer if they are hard to find, and whether that is all of them."""
+        found: list[tuple[str, ...]] = []
+        with suppress(TooLarge):
+            found.extend(islice(self.extensions(limits.EXTENSIONS), most + 1))
+            return tuple(found[:most]), len(found) <= most
+        return tuple(found), False
 
     def containing(self, arguments: Collection[str]) -> tuple[str, ...] | None:
         """An extension with at least one of the arguments: the witness of credulous acceptance."""

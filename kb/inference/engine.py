@@ -17,6 +17,7 @@ from kb.inference.circuit import Circuit, Wire
 from kb.inference.compiler import Twin
 from kb.inference.conflicts import refuse
 from kb.inference.evidence import Impossible, Island, islands, propagate
+from kb.inference.limits import outgrown
 from kb.inference.modules import Gates, decompose
 from kb.inference.part import WIDE, Chance, Number, Part, TooLarge, Underflow, sound
 from kb.inference.solvers import portfolio
@@ -49,7 +50,10 @@ class Engine:
     def probabilities(
         self, question: Question, statements: Iterable[Statement], budget: Budget, first: type = float
     ) -> list[Number]:
-        """The probability of each statement under the question's clauses. With Decimal `first`, to 50 digits."""
+        """The probability of each statement under the question's clauses. With Decimal `first`, to 50 digits.
+
+        Under a budget from `Budget.allowing`, it raises TooLarge if they need more work than is allowed.
+        """
         return self._answer(question, lambda twin: [twin.wire(statement) for statement in statements], budget, first)
 
     def marginals(self, question: Question, atoms: Sequence[str], budget: Budget) -> dict[str, Number]:
@@ -174,7 +178,7 @@ class Evaluation:
             return [chance[0] for chance in self._chances(island)]
         except TooLarge:
             if len(island.targets) < 2:
-                raise self._budget.out_of_memory() from None
+                raise outgrown(self._budget) from None
         # Fewer targets have fewer ancestors, which may fit where the whole model does not.
         middle = len(island.targets) // 2
         halves = (island.targets[:middle], island.targets[middle:])

@@ -9,14 +9,15 @@ from __future__ import annotations
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 
-from oxidd.bcdd import BCDDFunction
+from oxidd.bcdd import BCDDFunction, BCDDManager
 
 from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.implicants import Family, Primes, helpful
 from kb.inference.modules import Decomposition, Gates
 from kb.inference.part import Chance
-from kb.inference.solvers.diagrams import Flat, build, flatten, new_manager
+from kb.inference.solvers.diagrams import Flat, build, flatten
+from kb.inference.solvers.node_store import NodeStore
 
 # Each module's order by its top node, and that of the gates above them all.
 Orders = dict[int, list[int]]
@@ -41,7 +42,8 @@ class GoalDiagrams:
     def __init__(self, pieces: Decomposition, request: Request, orders: Orders, nodes: int, budget: Budget) -> None:
         self.request, self.budget, self._pieces = request, budget, pieces
         self.orders, self.top_order = orders, orders[TOP]
-        self.manager = new_manager(nodes, max(map(len, orders.values())))
+        self.store = NodeStore(BCDDManager, nodes, max(map(len, orders.values())))
+        self.manager = self.store.manager
         self._constants: dict[int, BCDDFunction] = {}
         self.modules: dict[int, BCDDFunction] = {}
         for node, gates in pieces.modules.items():
@@ -54,25 +56,27 @@ class GoalDiagrams:
 
     def _build(self, gates: Gates, order: list[int], roots: list[Wire]) -> list[BCDDFunction]:
         constants = {node: self._constants[node] for node in order if node in self._constants}
-        return build(self.manager, gates, order, roots, self.budget, constants)
+        return build(self.store, gates, order, roots, self.budget, constants)
 
     def flat(self, function: BCDDFunction) -> Flat:
         return flatten([function], self.manager.false(), self.manager.true(), self.budget)
 
-    def family(self, primes: Primes, goal: Wire, steps: float) -> Family:
+    def family(self, primes: Primes, goal: Wire, budget: Budget) -> Family:
         function, order, gates = self.goals[goal], self.top_order, self._pieces.top
         if not (function & self.evidence).satisfiable():
             function = self.manager.false()
         signs = helpful(gates, [goal])
-        sets = primes.of(function, order, self._usable, signs, steps)
+        sets = primes.of(function, order, self._usable, signs, budget)
         unseen = function & ~self.evidence
         if unseen.satisfiable():
             sets -= primes.of(
-                unseen, order, self._usable & signs, helpful(gates, [goal, self.request.evidence ^ 1]), steps
+                unseen, order, self._usable & signs, helpful(gates, [goal, self.request.evidence ^ 1]), budget
             )
         return primes.family(sets, order)
 
-    def inner_families(self, primes: Primes, outer: Family, known: Container[Wire], steps: float) -> dict[Wire, Family]:
+    def inner_families(
+        self, primes: Primes, outer: Family, known: Container[Wire], budget: Budget
+    ) -> dict[Wire, Family]:
         """The family of each module's wire that an outer family needs, but for those already known."""
         needed = outer.wires()
         found = {}
@@ -80,7 +84,7 @@ class GoalDiagrams:
             for wire in (2 * node, 2 * node + 1):
                 if wire in needed and wire not in known:
                     function = ~self.modules[node] if wire & 1 else self.modules[node]
-                    sets = primes.of(function, self.orders[node], self._usable, helpful(gates, [wire]), steps)
+                    sets = primes.of(function, self.orders[node], self._usable, helpful(gates, [wire]), budget)
                     found[wire] = primes.family(sets, self.orders[node])
                     needed |= found[wire].wires()
         return found

@@ -14,8 +14,10 @@ from oxidd.zbdd import ZBDDFunction, ZBDDManager
 
 from kb.budget import Budget
 from kb.inference.circuit import Wire
+from kb.inference.limits import IMPLICANT_STEP
 from kb.inference.modules import Gates
 from kb.inference.solvers.diagrams import Flat, flatten
+from kb.inference.solvers.node_store import NodeStore
 
 
 class Uncounted(Exception):
@@ -54,12 +56,13 @@ def helpful(gates: Gates, roots: Iterable[Wire]) -> set[Wire]:
 
 
 class Primes:
-    def __init__(self, diagrams: BCDDManager, nodes: int, budget: Budget) -> None:
-        variables = 2 * diagrams.num_vars()
-        self._sets = ZBDDManager(nodes + 2 * variables, nodes, 1)
-        self._sets.add_vars(variables)
+    def __init__(self, diagrams: NodeStore[BCDDManager], nodes: int, budget: Budget) -> None:
+        variables = 2 * diagrams.manager.num_vars()
+        self.store = NodeStore(ZBDDManager, nodes, variables)
+        self._sets = self.store.manager
         self._singles = [self._sets.singleton(variable) for variable in range(variables)]
-        self._ends = {diagrams.false(): self._sets.empty(), diagrams.true(): self._sets.base()}
+        self._ends = {diagrams.manager.false(): self._sets.empty(), diagrams.manager.true(): self._sets.base()}
+        self._stores = diagrams, self.store
         self._budget = budget
 
     def of(
@@ -68,7 +71,7 @@ class Primes:
         order: Sequence[int],
         usable: Collection[Wire],
         signs: Collection[Wire],
-        most: float,
+        budget: Budget,
     ) -> ZBDDFunction:
         """The prime implicants that hold only usable wires. `signs` are the wires that are `helpful` to the function.
 
@@ -91,9 +94,11 @@ class Primes:
                 if high is not both:
                     result = singles[2 * variable].make_node(known[high] - without, result)
                 known[whole] = result
-                if not len(known) & 4095:
-                    self._budget.check()
-                    if len(known) > most:
+                if not len(known) & 1023:
+                    budget.check()
+                    for store in self._stores:
+                        store.tidy()
+                    if not budget.take(1024 * IMPLICANT_STEP):
                         raise Uncounted
             elif item not in known:
                 variable = item.node_var()

@@ -18,11 +18,20 @@ from typing import Any, NamedTuple
 from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.implicants import Family
+from kb.inference.limits import BRANCH
 
-# The logarithm of a bound on the likelihood, given the wires chosen so far and the level from which more may be.
-Likelihood = Callable[[list[Wire], int], float]
 _Chain = tuple[Any, "_Chain"] | None
 _TIE = 1e-9
+
+
+class Likelihood(NamedTuple):
+    """The logarithm of a bound on the evidence's likelihood, and the work of finding it once.
+
+    `bound` takes the wires chosen so far, and the level from which more may be.
+    """
+
+    bound: Callable[[list[Wire], int], float]
+    price: float
 
 
 class Weighted:
@@ -56,21 +65,23 @@ def _listed(chain: _Chain) -> list[Any]:
 
 
 def best_implicants(
-    top: Weighted, inner: Mapping[Wire, Weighted], wanted: int, likelihood: Likelihood | None, patience: Budget
+    top: Weighted, inner: Mapping[Wire, Weighted], wanted: int, likelihood: Likelihood | None, budget: Budget
 ) -> Ranked:
-    """Once it has enough implicants and its patience is over, it stops with the order unproven."""
+    """Once it has enough implicants and the budget's allowance is spent, it stops with the order unproven."""
     kept: list[tuple[float, int, list[Wire]]] = []
     ticket = count(0, -1)
+    price = BRANCH + (likelihood.price if likelihood else 0)
     # A branch: its bound, prior weight and likelihood; where it stands; the wires chosen, and the modules to open.
     queue: list[tuple[float, int, float, float, bool, Weighted, int, _Chain, _Chain]] = []
     if top.best[top.root] > -math.inf:
         queue.append((-math.inf, 0, top.best[top.root], 0.0, False, top, top.root, None, None))
     while queue and (len(kept) < wanted or -queue[0][0] > kept[0][0] + _TIE):
-        if len(kept) >= wanted and patience.remaining < 0:
+        budget.check()
+        if len(kept) >= wanted and not budget.take(price):
             return Ranked(_in_order(kept), proven=False)
         _, _, prior, bound, tightened, within, node, chosen, unopened = heapq.heappop(queue)
         if likelihood and within is top and not tightened:
-            bound = likelihood(_listed(chosen), top.rows[node][0] >> 1 if node > 1 else len(top.family.order))
+            bound = likelihood.bound(_listed(chosen), top.rows[node][0] >> 1 if node > 1 else len(top.family.order))
             if len(kept) >= wanted:
                 heapq.heappush(queue, (-prior - bound, next(ticket), prior, bound, True, top, node, chosen, unopened))
                 continue
@@ -89,7 +100,7 @@ def best_implicants(
                     heapq.heappush(queue, (-rival - bound, next(ticket), rival, bound, False, within, *other))
                 node, chosen, unopened = path
             if likelihood and within is top:
-                bound = likelihood(_listed(chosen), len(top.family.order))
+                bound = likelihood.bound(_listed(chosen), len(top.family.order))
             if unopened is None:
                 break
             module, unopened = unopened

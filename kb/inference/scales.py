@@ -9,6 +9,7 @@ from typing import NamedTuple
 from kb.inference.circuit import Wire
 from kb.inference.goals import GoalDiagrams
 from kb.inference.implicants import Family
+from kb.inference.limits import RANKING, WEIGHED_NODE
 from kb.inference.part import Number, logarithm, sound
 from kb.inference.ranking import Likelihood, Weighted, best_implicants
 from kb.inference.solvers.diagrams import Flat, weigh
@@ -16,7 +17,6 @@ from kb.inference.solvers.diagrams import Flat, weigh
 # Where no number is asked for, a goal with few implicants has them all listed, and any other the best.
 FEW = 100
 BEST = 20
-_PROVING_SECONDS = 0.5
 
 
 class Weighed(NamedTuple):
@@ -27,7 +27,7 @@ class Weighed(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """`total` is None for an optional goal whose implicants were too many to work out."""
+    """`total` is None for a goal whose implicants were too many to work out."""
 
     total: int | None
     best: list[Weighed]
@@ -104,22 +104,20 @@ class Scales:
 
     def findings(self, families: list[Family | None]) -> list[Findings]:
         found = []
+        weighing = self._request.chances is not None
         for goal, family in zip(self._request.goals, families, strict=True):
+            likeliest = self._likeliest(goal) if weighing else None
             if family is None:
-                found.append(Findings(None, [], False, self._likeliest(goal)))
+                found.append(Findings(None, [], False, likeliest))
                 continue
             count = family.count(self._counts)
             wanted = self._request.top or (count if count <= FEW else BEST)
-            weighing = self._request.chances is not None
             bonus, likelihood, given = self._evidence_for(goal, family) if weighing and count else ({}, None, 0.0)
             weights = self._weights | {wire: self._weights[wire] + bonus[wire] for wire in bonus.keys() & self._weights}
-            budget = self._diagrams.budget
-            patience = budget.share(0.3, max(_PROVING_SECONDS, (budget.seconds - 60) / 3))
-            best, proven = best_implicants(Weighted(family, weights), self._inner, wanted, likelihood, patience)
+            budget = self._diagrams.budget.allowing(RANKING)
+            best, proven = best_implicants(Weighted(family, weights), self._inner, wanted, likelihood, budget)
             ranked = [Weighed(wires, weight - given) for weight, wires in best]
-            found.append(
-                Findings(count, ranked, proven or count <= wanted, self._likeliest(goal) if weighing else None)
-            )
+            found.append(Findings(count, ranked, proven or count <= wanted, likeliest))
         return found
 
     def _evidence_for(self, goal: Wire, family: Family) -> tuple[dict[Wire, float], Likelihood | None, float]:
@@ -141,7 +139,6 @@ class Scales:
         choosable = [(2 * node in usable, 2 * node + 1 in usable) for node in order]
 
         def likelihood(chosen: list[Wire], undecided: int) -> float:
-            diagrams.budget.check()
             current = list(chances)
             for wire in chosen:
                 current[level[wire >> 1]] = self._ends if wire & 1 else self._ends[::-1]
@@ -155,4 +152,4 @@ class Scales:
                 bound[node] = value
             return logarithm(bound[seen.roots[0]])
 
-        return bonus, likelihood, likelihood([], len(order))
+        return bonus, Likelihood(likelihood, WEIGHED_NODE * (len(seen.rows) + len(order))), likelihood([], len(order))

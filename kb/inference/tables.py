@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from kb.budget import Budget
 from kb.inference.circuit import FALSE, TRUE, Circuit, Wire
+from kb.inference.limits import outgrown
 from kb.logic.coins import thresholds
 from kb.logic.model import CausalModel
 from kb.logic.order import ancestry
@@ -71,7 +72,7 @@ class Tables:
         wires = list(dict.fromkeys(wire for wire in mentioned if isinstance(wire, int)))
         sizes = [*(self._circuit.tables[wire >> 1].shape[-1] for wire in wires), table.shape[-1]]
         if 40 * math.prod(sizes) > self._budget.memory:
-            raise self._budget.out_of_memory()
+            raise outgrown(self._budget)
         *axes, own = np.indices(sizes, sparse=True)
         axis = dict(zip(wires, axes, strict=True))
 

@@ -12,6 +12,7 @@ from pytest import approx
 from kb.budget import Budget
 from kb.errors import ImpossibleEvidence, InputError, OverBudget
 from kb.inference.engine import Engine
+from kb.inference.part import TooLarge
 from kb.inference.solvers import diagrams, portfolio
 from kb.inference.solvers.orders import ORDERS
 from kb.loaders.scm import from_text
@@ -150,6 +151,22 @@ def test_a_hard_question_stops_at_its_timeout():
 def test_a_hard_question_stops_at_its_memory_cap():
     with pytest.raises(OverBudget, match="--memory"):
         ask(hard_model(), "x", memory=4)
+
+
+@pytest.mark.parametrize("memory", [4, 2048])
+def test_a_hard_optional_step_gives_up_after_the_same_work_every_time(memory):
+    budgets = [Budget.start(timeout, memory).allowing(1e8) for timeout in (60, 6000)]
+    for budget in budgets:
+        with pytest.raises(TooLarge):
+            Engine(from_text(hard_model())).probability(parse_question("x"), budget)
+    assert 0 <= budgets[0].work_left == budgets[1].work_left < 1e8
+
+
+def test_effort_buys_an_optional_step_its_answer():
+    model, question = from_text("x <-> a and b or b and c or a and c\n0.5: a\n0.5: b\n0.5: c"), parse_question("x")
+    with pytest.raises(TooLarge):
+        Engine(model).probability(question, Budget.start().allowing(100))
+    assert Engine(model).probability(question, Budget.start(effort=1e4).allowing(100)) == approx(0.5)
 
 
 def test_large_diagrams_give_the_same_answer_from_their_own_process(monkeypatch):

@@ -19,8 +19,10 @@ from kb.inference.evidence import Impossible
 from kb.inference.modules import Gates
 from kb.inference.part import NEARLY_UNDERFLOWED, WIDE, Chance, Number, Part, TooLarge, sound
 from kb.inference.solvers.native import in_process, on_thread
+from kb.inference.solvers.node_store import NodeStore
 
 Outcome = TypeVar("Outcome")
+Store = NodeStore[BCDDManager]
 
 # A node with its share of the tables and the cache takes half of this. The other half of the memory is for a `Flat`.
 BYTES_PER_NODE = 120
@@ -43,15 +45,8 @@ def guarded(work: Callable[[], Outcome], variables: int, nodes: int, budget: Bud
         raise TooLarge from None
 
 
-def new_manager(nodes: int, variables: int) -> BCDDManager:
-    # With a cache much smaller than the diagram, one operation can take exponential time and add no node.
-    manager = BCDDManager(nodes + variables, nodes, 1)
-    manager.add_vars(variables)
-    return manager
-
-
 def build(
-    manager: BCDDManager,
+    store: Store,
     gates: Gates,
     order: Sequence[int],
     roots: Sequence[Wire],
@@ -59,6 +54,7 @@ def build(
     constants: Mapping[int, BCDDFunction] | None = None,
 ) -> list[BCDDFunction]:
     """The roots' diagrams, where the leaf `order[i]` is variable i unless it is among the constants."""
+    manager = store.manager
     functions = {node: manager.var(level) for level, node in enumerate(order)}
     functions.update(constants or {})
     functions[0] = manager.true()
@@ -80,6 +76,7 @@ def build(
             assert result is not None
             functions[node] = result
             height[2 * node] = height[2 * node + 1] = height[wire]
+            store.tidy()
             if not count & 31:
                 budget.check()
     except MemoryError:
@@ -133,26 +130,26 @@ _kept = threading.local()
 
 def solve(part: Part, order: Sequence[int], nodes: int, budget: Budget) -> list[Chance]:
     """Each target's probability given the evidence, using at most about so many nodes."""
-    manager = None
+    store = None
     if len(order) <= _FEW_VARIABLES and nodes <= FEW_NODES:
-        # A manager takes longer to make than a small part to solve, so each thread keeps one.
-        if not hasattr(_kept, "manager"):
-            _kept.manager = new_manager(FEW_NODES * 5 // 4, _FEW_VARIABLES)
-        manager = _kept.manager
-    try:
-        return guarded(partial(_solve, part, order, nodes, budget, manager), len(order), nodes, budget)
-    finally:
-        if manager and manager.approx_num_inner_nodes() > FEW_NODES // 4:
-            manager.gc()
+        # A manager takes longer to make than a small part to solve, so each thread keeps one until it has filled.
+        store = vars(_kept).pop("store", None) or NodeStore(BCDDManager, FEW_NODES * 5 // 4, _FEW_VARIABLES)
+    chances = guarded(partial(_solve, part, order, nodes, budget, store), len(order), nodes, budget)
+    if store:
+        if store.check() > FEW_NODES // 4:
+            store.collect()
+        _kept.store = store
+    return chances
 
 
-def _solve(part: Part, order: Sequence[int], nodes: int, budget: Budget, manager: BCDDManager | None) -> list[Chance]:
+def _solve(part: Part, order: Sequence[int], nodes: int, budget: Budget, store: Store | None) -> list[Chance]:
     with localcontext(WIDE):
-        manager = manager or new_manager(nodes, len(order))
+        store = store or NodeStore(BCDDManager, nodes, len(order))
+        manager = store.manager
         chances = [part.leaves[node] for node in order]
-        functions = build(manager, part.gates, order, [*part.targets, *part.evidence], budget)
+        functions = build(store, part.gates, order, [*part.targets, *part.evidence], budget)
         if part.evidence:
-            return _conditional(part, order, chances, functions, manager, budget)
+            return _conditional(part, order, chances, functions, store, budget)
         flat = flatten(functions, manager.false(), manager.true(), budget)
         true, false = weigh(flat, chances, (0 * part.one, part.one)), weigh(flat, chances, (part.one, 0 * part.one))
         return [(sound(true[root], root != 0), sound(false[root], root != 1)) for root in flat.roots]
@@ -163,9 +160,10 @@ def _conditional(
     order: Sequence[int],
     chances: list[Chance],
     functions: list[BCDDFunction],
-    manager: BCDDManager,
+    store: Store,
     budget: Budget,
 ) -> list[Chance]:
+    manager = store.manager
     evidence = manager.true()
     for function in sorted(functions[len(part.targets) :], key=lambda f: -(f.node_var() or 0)):
         evidence &= function
@@ -176,21 +174,18 @@ def _conditional(
     while True:
         # Diagrams that are flattened together share their nodes, so take as many as the manager has room for.
         batch: dict[Wire, BCDDFunction] = {}
-        try:
-            while pending:
-                budget.check()
-                batch[pending[-1]] = asked[pending[-1]] & evidence
-                pending.pop()
-        except MemoryError:
-            if len(batch) < 8:
-                raise
+        while pending and (len(batch) < 8 or not store.is_crowded()):
+            budget.check()
+            wire = pending.pop()
+            batch[wire] = asked[wire] & evidence
+        store.check()
         flat = flatten([evidence, *batch.values()], manager.false(), manager.true(), budget)
         weights = weigh(flat, chances, ends)
         joint.update((wire, sound(weights[root], root != 0)) for wire, root in zip(batch, flat.roots[1:], strict=True))
         if not pending:
             break
         del batch
-        manager.gc()
+        store.collect()
     total = sound(weights[flat.roots[0]], flat.roots[0] != 0)
     if not total:
         raise Impossible

@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kb.budget import Budget
+from kb.inference import limits
 from kb.inference.part import TooLarge
 from kb.inference.solvers.elimination import Factor, cheapest
 from kb.inference.solvers.native import in_process
 from kb.inference.solvers.triangulation import plan
 
-_QUICK_CELLS = 2e7
-_CELLS_PER_SECOND = 3e6
+# Below so many cells, a backtrack gets no cheaper.
+_SMALL_NETWORK = 5000
 _DIGITS = 8
 # toulbar2 has no build for Windows, where elimination may use all the memory instead.
 _CAN_SEARCH = find_spec("pytoulbar2") is not None
@@ -32,35 +33,40 @@ class Assignment(NamedTuple):
 
 
 def likeliest(factors: Sequence[Factor], budget: Budget) -> Assignment:
-    """If toulbar2 does not finish in a small share of the budget, it gives the best found."""
+    """The assignment with the least sum of costs, or the best that toulbar2 finds within its count of backtracks.
+
+    Raises TooLarge if the network is too wide to eliminate, and the search is too large to try or finds nothing.
+    """
     sizes = {variable: size for scope, table in factors for variable, size in zip(scope, table.shape, strict=True)}
-    most = min(budget.memory / 24, _QUICK_CELLS + 1000 * len(sizes) if _CAN_SEARCH else math.inf)
-    # toulbar2 finishes soon or not at all, and what it finds meanwhile is poor.
-    seconds = max(1, int(min(budget.remaining * 0.6, budget.seconds / 20, 1e6)))
+    quick = (limits.ELIMINATION + 1000 * len(sizes)) * budget.effort
+    most = min(budget.memory / 24, quick if _CAN_SEARCH else math.inf)
     if found := plan((scope for scope, _ in factors), sizes, most, budget):
         values, proven = cheapest(factors, found.order, sizes, budget), True
-    elif _CAN_SEARCH and sum(table.size for _, table in factors) <= _CELLS_PER_SECOND * seconds:
-        search = partial(_search, factors, sizes, seconds)
-        values, proven = in_process(search, len(sizes) * 10, budget.share(1, 2 * seconds + 2))
+    elif _CAN_SEARCH and (cells := sum(table.size for _, table in factors)) <= limits.SEARCHED_CELLS * budget.effort:
+        # A backtrack costs more in a larger network.
+        backtracks = math.ceil(min(limits.SEARCH * budget.effort / max(cells, _SMALL_NETWORK), 2**62))
+        values, proven = in_process(partial(_search, factors, sizes, backtracks), len(sizes) * 10, budget)
     else:
         raise TooLarge
     if not values and not proven:
-        raise budget.out_of_time()
+        raise TooLarge
     cost = math.fsum(table.item(*[values[v] for v in scope]) for scope, table in factors) if values else math.inf
     return Assignment(cost, values, proven)
 
 
-def _search(factors: Sequence[Factor], sizes: dict[int, int], seconds: int) -> tuple[dict[int, int], bool]:
+def _search(factors: Sequence[Factor], sizes: dict[int, int], backtracks: int) -> tuple[dict[int, int], bool]:
     import pytoulbar2
 
     finite = [(scope, table - table.min()) for scope, table in factors if table.min() < math.inf]
     if len(finite) < len(factors):
         return {}, True
     forbidden = 1 + sum(table[np.isfinite(table)].max() for _, table in finite)
-    problem = pytoulbar2.CFN(forbidden, resolution=_DIGITS, vac=1)
+    # Virtual arc consistency stays off: it runs before the first backtrack, so no count would bound it.
+    problem = pytoulbar2.CFN(forbidden, resolution=_DIGITS)
+    problem.Option.backtrackLimit = backtracks
     numbers = {variable: problem.AddVariable(f"v{variable}", range(size)) for variable, size in sizes.items()}
     for scope, table in finite:
         problem.AddFunction([numbers[variable] for variable in scope], np.minimum(table, forbidden).ravel().tolist())
-    solution = problem.Solve(timeLimit=seconds)
-    # Solve leaves `problem.Limit` unset even when its time runs out.
+    solution = problem.Solve()
+    # Solve leaves `problem.Limit` unset even when it stops at its limit.
     return dict(zip(sizes, solution[0], strict=True)) if solution else {}, not problem.Option.limited

@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from kb.budget import Budget
+from kb.inference.limits import DIAGRAM_NODE, PLANNED_VARIABLE, spend
 from kb.inference.part import Chance, Part, TooLarge
 from kb.inference.solvers import diagrams
 from kb.inference.solvers.diagrams import BYTES_PER_NODE, FEW_NODES
@@ -19,9 +20,6 @@ from kb.inference.solvers.orders import ORDERS, Order, shared_first, small_first
 if TYPE_CHECKING:
     from kb.inference.solvers.network import Network
 
-# Table cells that elimination gets through in the time of one diagram node, and of planning one variable.
-_CELLS_PER_NODE = 60
-_CELLS_PER_PLANNED_VARIABLE = 25_000
 _MOST_CELLS = 1e11
 # How much a better order can be hoped to save.
 _WITHIN_REACH = 100
@@ -44,7 +42,7 @@ def rounds(size: int, budget: Budget) -> Iterator[tuple[int, tuple[Order, ...]]]
 
 
 def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chance]:
-    """Each target's probability given the evidence. Raises TooLarge if nothing fits in memory."""
+    """Each target's probability given the evidence. Raises TooLarge if nothing fits in memory or the allowance."""
     elimination = _Elimination(part, budget, may_subtract)
     orders: dict[Order, list[int]] = {}
     progress: dict[Order, float] = {}
@@ -53,17 +51,24 @@ def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chan
     asked = sum(wire >> 1 in part.gates for wire in part.targets) if part.evidence else 1
     for nodes, turns in rounds(size, budget):
         is_due = orders or part.tables or size >= _LONG or asked > _MANY_TARGETS
-        cells = nodes * _CELLS_PER_NODE * len(turns) * max(1, asked / 2)
+        cells = nodes * DIAGRAM_NODE * len(turns) * max(1, asked / 2)
         if is_due and (found := elimination.within(cells)) is not None:
             return found
         # The order that got through most gates last time is the likeliest to finish.
         for order in () if part.tables else sorted(turns, key=lambda one: -progress.get(one, 0)):
+            if nodes * DIAGRAM_NODE > budget.work_left:
+                break
             if order not in orders:
                 orders[order] = order(part.gates, [*part.evidence, *part.targets])
             try:
-                return diagrams.solve(part, orders[order], nodes, budget)
+                found = diagrams.solve(part, orders[order], nodes, budget)
             except TooLarge as failure:
                 progress[order] = failure.progress
+                spend(budget, nodes * DIAGRAM_NODE)
+            else:
+                # Diagrams that fit are charged the limit of the round before, which they outgrew.
+                spend(budget, nodes / 8 * DIAGRAM_NODE)
+                return found
     if (found := elimination.within(_MOST_CELLS)) is None:
         raise TooLarge
     return found
@@ -88,7 +93,7 @@ class _Elimination:
         for signed in self._kinds:
             if signed not in self._networks:
                 self._networks[signed] = Network(part, signed=signed)
-            if self._fits(self._networks[signed], cells):
+            if self._fits(self._networks[signed], min(cells, self._budget.work_left)):
                 found = self._networks[signed].solve(self._budget)
                 blurred = [wire for wire, chance in zip(part.targets, found, strict=True) if chance is None]
                 again = iter(solve(replace(part, targets=blurred), self._budget, may_subtract=False) if blurred else ())
@@ -97,11 +102,15 @@ class _Elimination:
 
     def _fits(self, network: Network, cells: float) -> bool:
         """It looks for a better order for as long as that is cheap beside using the best so far."""
-        budget, planning = self._budget, _CELLS_PER_PLANNED_VARIABLE * (1 + len(network.sizes))
+        budget, planning = self._budget, PLANNED_VARIABLE * (1 + len(network.sizes))
         cells = max(cells, planning)
-        if not network.best:
+        if not network.best and budget.take(planning):
             network.improve(cells * _WITHIN_REACH, budget)
         while network.cells < cells * _WITHIN_REACH and network.attempts * planning < min(cells, network.cells, 3e9):
+            # Looking further must leave enough to use what was found.
+            if planning > budget.work_left / 2 or network.cells <= budget.work_left < network.cells + planning:
+                break
+            spend(budget, planning)
             network.improve(network.cells, budget)
             budget.check()
-        return network.cells <= cells and network.memory() <= budget.memory
+        return network.cells <= cells and network.memory() <= budget.memory and budget.take(network.cells)

@@ -10,6 +10,7 @@ from pysat.solvers import Glucose4
 from kb.budget import Budget
 from kb.inference.circuit import Circuit, Wire
 from kb.inference.conflicts import minimal_conflict
+from kb.inference.limits import SAT_CONFLICT, SAT_VARIABLE, spend
 
 # The solver returns after so many conflicts, which lets the clock and Ctrl-C be heard.
 _CONFLICTS_PER_CALL = 5000
@@ -23,6 +24,7 @@ def satisfiable(solver: Any, assumptions: Sequence[int], budget: Budget) -> bool
         outcome: bool | None = solver.solve_limited(assumptions)
         if outcome is not None:
             return outcome
+        spend(budget, _CONFLICTS_PER_CALL * SAT_CONFLICT)
 
 
 class Solver:
@@ -30,7 +32,7 @@ class Solver:
 
     def __init__(self, circuit: Circuit, budget: Budget) -> None:
         self._circuit = circuit
-        self._budget = budget
+        self.budget = budget
         self._solver = Glucose4()
         self._variables = {0: 1}
         self._solver.add_clause([1])
@@ -61,7 +63,9 @@ class Solver:
         self._solver.set_phases([self._literal(wire) for wire in wires])
 
     def possible(self, wires: Iterable[Wire] = ()) -> bool:
-        if not satisfiable(self._solver, [self._literal(wire) for wire in wires], self._budget):
+        assumptions = [self._literal(wire) for wire in wires]
+        spend(self.budget, len(self._variables) * SAT_VARIABLE)
+        if not satisfiable(self._solver, assumptions, self.budget):
             return False
         self._model = self._solver.get_model()
         return True
