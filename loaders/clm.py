@@ -19,7 +19,7 @@ from kb.clm.model import (
     Variable,
     declared,
 )
-from kb.clm.time import Clock
+from kb.clm.time import Clock, zone_named
 from kb.errors import InputError, Place, quoted
 from kb.logic import formula as written
 from kb.logic.model import probability
@@ -76,6 +76,10 @@ def from_text(text: str, name: str = "model") -> CausalLogicModel:
             example = Formula(0.01, (), Condition(predicate.name, variables))
             raise InputError(f"{quoted(predicate.name)} needs a prior, such as {example}", places[predicate.name])
     clock = Clock.of(*settings["tick"]) if "tick" in settings else Clock()
+    if "zone" in settings:
+        if clock.milliseconds is None:
+            raise InputError('a zone needs a line such as "tick 1 minute" in the model', settings["zone"][1])
+        clock = replace(clock, zone=zone_named(*settings["zone"]))
     return CausalLogicModel(
         predicates, formulas, clock, clock.tick(*settings["start"]) if "start" in settings else None
     )

@@ -2,7 +2,11 @@
 // The hints matter because a plan made while the database was small is kept as it grows.
 MATCH (:Answer {model: $model, id: $id})-[:HAS]->(step:Step)
 MATCH (model:CausalModel {model: $model}), (predicate:Predicate {model: $model, name: step.predicate})
-SET step.time = datetime({epochMillis: coalesce(step.tick * model.tick_milliseconds, 0)})
+WITH step, model, predicate, coalesce(model.zone, 'Z') AS zone,
+  coalesce(step.tick * model.tick_milliseconds, 0) - coalesce(model.tick_shift, 0) AS moment
+SET step.time = CASE WHEN model.tick_milliseconds % 86400000 = 0
+  THEN datetime({date: date(datetime({epochMillis: moment, timezone: 'Z'})), timezone: zone})
+  ELSE datetime({epochMillis: moment, timezone: zone}) END
 FOREACH (_ IN CASE WHEN model.tick_milliseconds IS NULL THEN [1] ELSE [] END | REMOVE step.time)
 WITH step, predicate, model.published_load AS published
 CALL (step, published) {

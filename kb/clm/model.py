@@ -127,6 +127,7 @@ class CausalLogicModel:
     def __str__(self) -> str:
         """The model as a .clm file."""
         header = [f"tick {self.clock}"] if self.clock.milliseconds else []
+        header += [f"zone {self.clock.zone}"] if self.clock.zone else []
         header += [] if self.start is None else [f"start {self.clock.spell(self.start)}"]
         return "\n".join([*header, *map(str, self.predicates.values()), "", *map(str, self.formulas), ""])
 

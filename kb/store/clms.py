@@ -35,6 +35,8 @@ def content(name: str, model: CausalLogicModel) -> Content:
 
     properties = {
         "tick_milliseconds": model.clock.milliseconds,
+        "zone": model.clock.zone,
+        "tick_shift": model.clock.shift or None,
         "start": model.start,
         "size": f"{counted(len(predicates), 'predicate')}, {counted(len(formulas), 'formula')}",
     }

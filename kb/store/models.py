@@ -83,9 +83,8 @@ def save(
         transaction.run("models/changed", model=name)
         content.write(transaction, earlier)
         properties: dict[str, Any] = {"kind": content.kind, "source": source, "digest": content.digest, "stale": False}
-        properties |= dict.fromkeys(
-            ("tick_milliseconds", "start", "coupling", "chosen_coupling", "mission_time", "since", "has_observed")
-        )
+        properties |= dict.fromkeys(("tick_milliseconds", "tick_shift", "zone", "start"))
+        properties |= dict.fromkeys(("coupling", "chosen_coupling", "mission_time", "since", "has_observed"))
         transaction.run(
             "models/describe", model=name, properties={**properties, **content.properties}, grounded_from=grounded_from
         )

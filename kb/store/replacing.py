@@ -11,7 +11,7 @@ from kb.store.models import ModelRecord
 
 
 def clock(record: ModelRecord) -> Clock:
-    return Clock(record.properties.get("tick_milliseconds"))
+    return Clock(record.properties.get("tick_milliseconds"), record.properties.get("zone"))
 
 
 def predicate_of(row: Row) -> Predicate:
@@ -25,6 +25,8 @@ def clear(transaction: Transaction, earlier: ModelRecord | None, successor: Caus
     for used in map(predicate_of, transaction.run("models/in_use", model=earlier.name)):
         if successor is None or successor.predicates.get(used.name) != used:
             change = f"it no longer declares {used}"
+        elif used.kind != "static" and successor.clock.zone != clock(earlier).zone:
+            change = f"its zone is {successor.clock.zone or 'UTC'}, and theirs {clock(earlier).zone or 'UTC'}"
         elif used.kind != "static" and successor.clock != clock(earlier):
             change = f"its time is in {successor.clock}, and theirs in {clock(earlier)}"
         else:

@@ -142,7 +142,8 @@ class _Writer:
         static, holds = batch["tick"][0] == ALWAYS, batch["holds"][0]
         query: LiteralString = "loads/write_events" if holds and not static else "loads/write_other_facts"
         columns = batch.select("predicate", "args", "ids", "tick", "text").to_dict(as_series=False)
-        size = self._model.clock.milliseconds
-        edges = transaction.run(query, **known, **columns, static=static, holds=holds, milliseconds=size)[0]["edges"]
+        clock = self._model.clock
+        timing: dict[str, Any] = {"milliseconds": clock.milliseconds, "shift": clock.shift, "zone": clock.zone or "Z"}
+        edges = transaction.run(query, **known, **columns, **timing, static=static, holds=holds)[0]["edges"]
         if edges != batch["ids"].list.len().sum():
             raise DatabaseUnavailable("an entity was deleted while its facts were being stored; run the command again.")
