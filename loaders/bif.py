@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from itertools import chain, product
@@ -18,22 +19,31 @@ from .text import read_text
 
 # A `default` row lets a short file describe an enormous table.
 MOST_TABLE_ENTRIES = 20_000_000
-
+_MOST_BARS = 20
 
 _COMMENT = r"//[^\n]*+|/\*(?s:.*?)\*/"
 _GAP = rf"(?:\s++|{_COMMENT})*+"
 _STRING = r'"[^"\n]*+"'
 _LIST = rf'((?:[^;|(){{}}"/]++|{_STRING}|{_COMMENT}|/(?!\*))*+)'
 
+# pgmpy and pyAgrum write names bare whatever they hold, as in `age (years)`, `(0, 10]` and `[0;1.5[`.
+_BARE = rf"((?:(?<![^\s,(|{{]){_STRING}|[^{{}}/]|{_COMMENT}|/(?!\*))*+)"
+_NUMBERS_FOLLOW = r"(?=[\s\d.,eE+-]++;)"
+
 _SKIP = re.compile(_GAP)
-_NETWORK = re.compile(rf"network\b{_LIST}\{{")
-_VARIABLE = re.compile(rf"variable\b{_LIST}\{{")
-_PROBABILITY = re.compile(rf"probability{_GAP}\({_LIST}(?:\|{_LIST})?\){_GAP}\{{")
-_TYPE = re.compile(rf"type\b{_GAP}discrete{_GAP}\[\s*(\d{{1,9}})\s*\]{_GAP}\{{{_LIST}\}}{_GAP};?")
+_NETWORK = re.compile(rf"network\b{_BARE}\{{")
+_VARIABLE = re.compile(rf"variable\b{_BARE}\{{")
+_PROBABILITY = re.compile(rf"probability{_GAP}\({_BARE}\{{")
+_FAMILY_END = re.compile(rf"\){_GAP}\Z")
+_TYPE = re.compile(rf"type\b{_GAP}discrete{_GAP}\[\s*(\d{{1,9}})\s*\]{_GAP}\{{{_BARE}\}}{_GAP};?")
 _PROPERTY = re.compile(rf"property\b(?:{_STRING}|[^;])*+;")
-_ENTRY = re.compile(rf"(?:\({_LIST}\)|(table|default)\b){_LIST};")
+_ENTRY = re.compile(rf"(?:\({_LIST}\)|\(([^\n]*?)\){_NUMBERS_FOLLOW}|(table|default)\b){_LIST};")
 _CLOSE = re.compile(r"\};?")
-_ITEM = re.compile(rf'{_COMMENT}|({_STRING}|(?:[^\s,"/]|/(?![/*]))++)')
+_ITEM = re.compile(rf"{_COMMENT}|({_STRING}|(?:[^\s,/]|/(?![/*]))++)")
+_WORD = re.compile(rf"{_COMMENT}|({_STRING}|(?:[^\s/]|/(?![/*]))++)")
+_BAR = re.compile(rf"{_COMMENT}|{_STRING}|(\|)")
+# A name that ends at a comma and a space outside brackets.
+_BRACKETED = re.compile(r"(?:[\[(][^\[\]()]*+[\])]|[^,]|,(?!\s))++")
 
 _Row = tuple[float, ...]
 
@@ -50,8 +60,7 @@ class _Entry(NamedTuple):
 class _Block(NamedTuple):
     """A `probability` block, kept as text until every variable is known."""
 
-    head: str
-    given: str | None
+    family: str
     entries: list[_Entry]
     place: Place
 
@@ -131,15 +140,17 @@ def _statements(scanner: _Scanner) -> tuple[dict[str, tuple[str, ...]], dict[str
     while scanner.position < len(scanner.text):
         if match := scanner.take(_VARIABLE):
             place = scanner.place
-            name = checked(" ".join(_items(match[1])), place)
+            name = checked(_name(match[1]), place)
             if name in values:
                 raise InputError(f"{quoted(name)} is declared already, on line {places[name].line}", place)
             values[name], places[name] = _values(scanner, name), place
         elif match := scanner.take(_PROBABILITY):
             place = scanner.place
+            if not (end := _FAMILY_END.search(match[1])):
+                raise InputError('expected "probability (NAME | PARENTS) {", but found no closing ")"', place)
             rows = scanner.block(_ENTRY, 'a row such as "(yes, no) 0.2, 0.8;", a "table" or a "default"')
-            entries = [_Entry(row[1], row[2], row[3], scanner.taken_line) for row in rows]
-            blocks.append(_Block(match[1], match[2], entries, place))
+            entries = [_Entry(row[1] or row[2], row[3], row[4], scanner.taken_line) for row in rows]
+            blocks.append(_Block(match[1][: end.start()], entries, place))
         elif scanner.take(_NETWORK):
             list(scanner.block(_PROPERTY, "a property"))
         else:
@@ -166,24 +177,49 @@ def _values(scanner: _Scanner, variable: str) -> tuple[str, ...]:
 def _items(text: str) -> list[str]:
     if '"' not in text and "/" not in text:
         return text.replace(",", " ").split()
-    return [item.strip('"') for item in _ITEM.findall(text) if item]
+    return [_unquoted(item) for item in _ITEM.findall(text) if item]
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1] if len(word) > 1 and word[0] == word[-1] == '"' else word
+
+
+def _name(text: str) -> str:
+    """The text as one name, without its comments and quotes."""
+    return " ".join([_unquoted(word) for word in _WORD.findall(text) if word])
+
+
+def _splits(text: str) -> Iterator[list[str]]:
+    """The ways to read a list of names: parted by commas or spaces, by commas alone, or by commas outside brackets."""
+    yield _items(text)
+    yield [*map(_name, text.split(","))]
+    yield [*map(_name, _BRACKETED.findall(text))]
 
 
 def _names(text: str, fits: Callable[[list[str]], bool], place: Place) -> tuple[str, ...]:
-    """Commas or spaces separate names, unless only commas fit: pgmpy leaves a name with a space in it unquoted."""
-    found = _items(text)
-    if not fits(found) and fits(spaced := [" ".join(_items(part)) for part in text.split(",")]):
-        found = spaced
+    """The first reading of the list that fits, or else the plainest, for the caller to refuse."""
+    found = next(filter(fits, _splits(text)), None) or _items(text)
     return tuple([checked(name, place) for name in found])
 
 
 def _family(block: _Block, values: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
     """The variable and then its parents, which JavaBayes lists without a bar between them."""
-    head, given = (
-        _names(text or "", lambda found: all(name in values for name in found), block.place)
-        for text in (block.head, block.given)
-    )
-    if not head or (block.given is not None and len(head) > 1):
+
+    def is_declared(name: str) -> bool:
+        return unicodedata.normalize("NFC", name) in values
+
+    def names(part: str) -> tuple[str, ...]:
+        if is_declared(_name(part)):
+            return (checked(_name(part)),)
+        return _names(part, lambda found: all(map(is_declared, found)), block.place)
+
+    text = block.family
+    bars = [bar.start() for bar in _BAR.finditer(text) if bar[1]]
+    # A name may hold a bar too, so the variable is the longest start that is declared.
+    ends = [len(text), *reversed(bars[:_MOST_BARS])]
+    end = next((at for at in ends if is_declared(_name(text[:at]))), ends[-1])
+    head, given = names(text[:end]), names(text[end + 1 :])
+    if not head or (end < len(text) and len(head) > 1):
         raise InputError("a table is for one variable; joint tables are not supported", block.place)
     for name in (*head, *given):
         if name not in values:

@@ -19,6 +19,7 @@ LOADERS = {
     ".tweety": "tweety",
     ".txt": "tweety",
     ".af": "frameworks",
+    ".i23": "frameworks",
     ".apx": "frameworks",
     ".tgf": "frameworks",
 }

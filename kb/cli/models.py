@@ -18,7 +18,7 @@ from kb.logic.words import counted
 @click.option("--name", help="The name to store it under.  [default: the file's stem]")
 @options.together(options.replace, options.file_options, options.as_json)
 def load(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
-    """Store a model: .scm, .clm, Open-PSA .xml, .bif, .tweety, .af, .apx or .tgf."""
+    """Store a model: .scm, .clm, Open-PSA .xml, .bif, .tweety, .af, .i23, .apx or .tgf."""
     with kb.connect() as base:
         record = base.record(base.load(*files, **settings).name)
         found = {

@@ -1,4 +1,5 @@
 import gzip
+from itertools import combinations, product
 
 import pytest
 
@@ -104,3 +105,29 @@ def test_a_default_row_cannot_stand_for_an_enormous_table():
     text = "".join(f"variable {name} {{ type discrete [2] {{a, b}}; }}" for name in names)
     with pytest.raises(InputError, match="tables may hold"):
         bif.from_text(f"{text} probability ({' '.join(names)}) {{ default 0.5 0.5; }}")
+
+
+PUNCTUATED = [
+    ("age (years)", ("(0, 10]", "(10, 20.5]", "(20.5, inf)")),
+    ("level", ("[0;1.5[", "[1.5;10[", "[10;20]")),
+    ("a|b", ("x|y", "p;q", "1) first")),
+    ("f(x, y)", ("[0, 1)", "[1, 2)", "1,000 or more")),
+    ("km/h", ("<5", ">=5", "n/a")),
+    ("height", ("5'10\"", "6'1\"", "tall (very)")),
+    ("cut", ("(0,10]", "(10,20]", "-1")),
+]
+
+
+@pytest.mark.parametrize("parents", list(combinations(PUNCTUATED, 2)), ids=lambda pair: f"{pair[0][0]} {pair[1][0]}")
+def test_bare_names_keep_their_punctuation(parents):
+    child, (names, domains) = "risk (a|b)", zip(*parents, strict=True)
+    lines = ["network my net (v1.2) {", "}"]
+    for name, values in (*parents, (child, ("low (ok)", "high"))):
+        lines += [f"variable {name} {{", f"    type discrete [ {len(values)} ] {{ {', '.join(values)} }};", "}"]
+    lines += [f"probability ( {name} ) {{\n    table 0.2, 0.3, 0.5 ;\n}}" for name in names]
+    rows = [f"    ( {', '.join(row)} ) 0.{at}, 0.{10 - at};" for at, row in enumerate(product(*domains), 1)]
+    model = bif.from_text("\n".join([*lines, f"probability ( {child} | {', '.join(names)} ) {{", *rows[::-1], "}"]))
+    assert [model.variables[name].values for name in names] == list(domains)
+    assert model.variables[child].parents == names
+    assert model.variables[child].table[::2] == pytest.approx([at / 10 for at in range(1, 10)])
+    assert scm.from_text(scm.to_text(model)).variables == model.variables

@@ -18,6 +18,7 @@ STATES = (FrameworkState(0.4, frozenset("ab")), FrameworkState(0.6, frozenset("a
         ("X.APX", 'att( b , "a" ). att(b,c). % arg(d).\r\n%* arg(e).\n*% att(c,b).att(b,a). arg(a). arg(b). arg("c").'),
         ("x.tgf", "a\nb\nc\n#\nb a\nb c\nc b\n"),
         ("x.tgf.gz", "1 a\n2 b\n\n3\tc\n#\n2 1 attacks\n2 3\n3 2\n3 2"),
+        ("x.i23", 'p af 3\n# name 1 "a"\n# name 2 "b"\n# name 3 "c"\n2 1\n2 3\n3 2\n'),
         ("x.af", '# Example 1\np af 3\n# name 1 "a"\n# name 2 "b"\n# name 3 "c"\n2 1\n2 3 # mutual\n\n3 2\n'),
     ],
 )
@@ -82,5 +83,5 @@ def test_a_bad_framework_is_refused_with_its_line(suffix, text, line, cause):
 
 
 def test_an_unknown_suffix_is_refused():
-    with pytest.raises(InputError, match=r"\.af, \.apx, \.tgf"):
+    with pytest.raises(InputError, match=r"\.af, \.i23, \.apx, \.tgf"):
         frameworks.to_text(EXAMPLE, ".dot")

@@ -118,7 +118,6 @@ def imperfect_tests(available):
         (tag("lognormal-deviate", -7, 0.5), None, 0.0010333),
         (tag("gamma-deviate", 2, 0.001), None, 0.002),
         (tag("beta-deviate", 2, 80), None, 0.0243902),
-        (tag("histogram", 0, tag("bin", 0.1, 3), tag("bin", 0.4, 1)), None, 0.1),
         (tag("div", tag("sub", 9, 2, tag("pow", 2, 2)), 5, tag("max", 1, 2)), None, 0.3),
         (tag("ite", tag("gt", 1, 2), tag("div", 1, 0), 0.2), None, 0.2),
         (tag("switch", tag("case", tag("eq", 1, 2), 0.1), tag("case", tag("df", 1, 2), 0.2), 0.3), None, 0.2),
@@ -136,10 +135,74 @@ def test_a_missing_mission_time_is_a_year_and_draws_one_warning(read):
     assert model.background["a"].probability == pytest.approx(1 - math.exp(-0.876))
 
 
-def test_a_rate_that_is_not_in_hours_draws_a_warning(read):
-    failure = define("basic-event", "e", tag("exponential", refer("rate", "parameter"), TIME))
-    with pytest.warns(KbWarning, match="years-1"):
-        read(define("parameter", "rate", 0.1, unit="years-1"), failure, mission_time=1)
+def use(name, **unit):
+    return tag("parameter", name=name, **unit)
+
+
+def given(name, expression, **unit):
+    return define("parameter", name, expression, **unit)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("arguments", "parameters"),
+    [
+        ((use("r", unit="years-1"), TIME), [given("r", 0.1)]),
+        ((use("r"), TIME), [given("r", 0.1, unit=" years-1 ")]),
+        ((use("r"), TIME), [given("r", 0.1), given("other", use("r", unit="years-1"))]),
+        ((use("r"), TIME), [given("r", 0.1 / 8760 * 1e9, unit="fit")]),
+        ((use("r"), 100), [given("r", 0.1, unit="years-1")]),
+        ((0.1 / 8760, use("t")), [given("t", 100 / 8760, unit="years")]),
+        ((0.1, tag("system-mission-time", unit="years")), []),
+        ((use("r"), tag("system-mission-time", unit="years")), [given("r", 0.1 / 8760, unit="hours-1")]),
+        ((use("r"), TIME), [given("r", tag("mul", 2, use("s")), unit="years-1"), given("s", 0.05, unit="years-1")]),
+        ((use("r"), TIME), [given("r", use("s"), unit="hours-1"), given("s", 0.1, unit="years-1")]),
+        ((use("r"), TIME), [given("r", tag("div", 1, use("t")), unit="fit"), given("t", 10, unit="years")]),
+        ((tag("div", 1, use("t")), TIME), [given("t", 10, unit="years")]),
+    ],
+)
+def test_units_are_converted_once_wherever_they_are_declared(read, arguments, parameters):
+    model = read(define("basic-event", "e", tag("exponential", *arguments)), *parameters, mission_time=100)
+    assert model.background["e"].probability == pytest.approx(0.0011409, rel=1e-5)
+
+
+def test_a_frequency_that_stands_for_a_probability_keeps_its_unit(read):
+    model = read(define("basic-event", "e", use("f")), given("f", 0.02, unit="years-1"))
+    assert model.background["e"].probability == 0.02
+
+
+@pytest.mark.parametrize(
+    ("arguments", "unit", "cause"),
+    [
+        ((tag("div", use("r"), 8760), TIME), "years-1", "by hand"),
+        ((tag("mul", 1e-9, use("r")), TIME), "fit", "by hand"),
+        ((use("r"), tag("div", TIME, 8766)), "years-1", "by hand"),
+        ((use("r", unit="fit"), TIME), "years-1", 'another unit than the "years-1" at .*plant.xml:3'),
+        ((use("r"), TIME), "days-1", "none of hours"),
+        ((use("r"), tag("system-mission-time", unit="fit")), "fit", "none of hours, years$"),
+    ],
+)
+def test_units_that_leave_a_doubt_are_refused(read, arguments, unit, cause):
+    with pytest.raises(InputError, match=cause):
+        read(define("basic-event", "e", tag("exponential", *arguments)), given("r", 0.1, unit=unit), mission_time=1)
+
+
+def test_a_histogram_weighs_the_values_of_its_bins_by_their_widths(read):
+    rate = given("rate", tag("histogram", 0, tag("bin", 10, 2e-4), tag("bin", 40, 1e-4)))
+    model = read(define("basic-event", "e", tag("exponential", use("rate"), TIME)), rate, mission_time=100)
+    assert model.background["e"].probability == pytest.approx(0.012422, rel=1e-4)
+
+
+@pytest.mark.parametrize(("left", "right", "expected"), [(7, 3, 1), (7.5, 2, 1.5), (-1, 3, 2), (1, 0.75, 0.25)])
+def test_modulo_keeps_fractions_and_has_the_sign_of_the_divisor(read, left, right, expected):
+    model = read(define("basic-event", "e", tag("div", tag("mod", left, right), 10)))
+    assert model.background["e"].probability == pytest.approx(expected / 10)
+
+
+def test_spaces_around_an_attribute_mean_nothing(read):
+    top = define("gate", " top ", tag("or", tag("event", name="a", type=" basic-event "), refer("b")), role=" public")
+    model = read(define("fault-tree", "FT", top, define("basic-event", "a", 0.1), define("basic-event", "b", 0.2)))
+    assert chance(model, "top") == pytest.approx(0.28)
 
 
 @pytest.mark.parametrize("hours", [-1, math.nan, math.inf])

@@ -9,11 +9,12 @@ from kb import files
 from kb.argumentation.framework import Framework
 from kb.errors import InputError, Place, quoted
 
+from ..text import read_text
 from . import af, apx, tgf
-from .text import read_text
 
 _FORMATS: dict[str, tuple[Callable[[str, str], Framework], Callable[[Framework], str]]] = {
     ".af": (af.from_text, af.to_text),
+    ".i23": (af.from_text, af.to_text),
     ".apx": (apx.from_text, apx.to_text),
     ".tgf": (tgf.from_text, tgf.to_text),
 }

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from itertools import pairwise
 from typing import NamedTuple
 
 
@@ -107,10 +108,7 @@ def lognormal_mean(*arguments: float) -> float:
 
 
 def histogram_mean(lower: float, bins: list[tuple[float, float]]) -> float:
-    """Each bin is its upper bound and its weight."""
-    moment = 0.0
-    for upper, weight in bins:
-        _require(upper > lower and weight >= 0, "bounds must rise, and no weight can be negative")
-        moment += weight * (lower + upper) / 2
-        lower = upper
-    return moment / sum(weight for _, weight in bins)
+    """Each bin is its upper bound and its value, which is drawn with a chance in proportion to the bin's width."""
+    widths = [upper - below for below, upper in pairwise([lower, *(upper for upper, _ in bins)])]
+    _require(min(widths, default=0) > 0, "it needs a bin, and bounds must rise")
+    return math.fsum(width * value for width, (_, value) in zip(widths, bins, strict=True)) / math.fsum(widths)

@@ -1,4 +1,4 @@
-"""ICCMA's .af format: `p af 3`, then one attack a line, between arguments numbered from 1.
+"""ICCMA's format, in .af and .i23 files: `p af 3`, then one attack a line, between arguments numbered from 1.
 
 The format has no names, so they are kept in comments such as `# name 1 "rain"`, which solvers skip.
 """
@@ -25,7 +25,7 @@ def from_text(text: str, name: str = "framework") -> Framework:
     lines = text.split("\n")
     first = next((at for at, line in enumerate(lines) if line.partition("#")[0].strip()), 0)
     if not (header := _HEADER.fullmatch(lines[first])):
-        raise InputError('an .af file starts with "p af" and the number of arguments', Place(name, first + 1))
+        raise InputError('an ICCMA file starts with "p af" and the number of arguments', Place(name, first + 1))
     if int(header[1]) > MOST_ARGUMENTS:
         raise InputError(f"a framework may have {MOST_ARGUMENTS:,} arguments", Place(name, first + 1))
     names = _names(lines, int(header[1]), name)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from xml.parsers import expat
@@ -11,7 +12,7 @@ from kb.errors import InputError, Place, quoted
 from kb.logic import names
 from kb.logic.formula import DEEPEST_NESTING
 
-from .text import read_bytes
+from ..text import read_bytes
 
 # The root, a fault tree, a gate and an event stand around the connectives of a formula.
 _DEEPEST_ELEMENT = DEEPEST_NESTING + 4
@@ -43,10 +44,17 @@ class Element:
     def label(self) -> str:
         return " ".join(word for child in self.children if child.tag == "label" for word in child.text.split())
 
+    def descendants(self) -> Iterator[Element]:
+        """The content, its content, and so on."""
+        pending = self.content
+        for part in pending:
+            pending += part.content
+            yield part
+
     def attribute(self, key: str) -> str:
         if key not in self.attributes:
             raise self.error(f'needs the attribute "{key}"')
-        return self.attributes[key].strip()
+        return self.attributes[key]
 
     def number(self, key: str) -> float:
         try:
@@ -88,6 +96,8 @@ def read_root(path: Path) -> Element:
     pieces: list[str] = []
 
     def start(tag: str, attributes: dict[str, str]) -> None:
+        # The schema's attributes are tokens, so spaces around a value mean nothing.
+        attributes = {key: value.strip() for key, value in attributes.items()}
         element = Element(tag, attributes, source, parser.CurrentLineNumber, [])
         if len(open_elements) > _DEEPEST_ELEMENT:
             raise element.error(f"nests more than {DEEPEST_NESTING} levels deep; give the parts names of their own")

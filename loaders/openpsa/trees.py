@@ -26,10 +26,11 @@ from kb.logic.formula import (
 )
 from kb.logic.model import Background, CausalModel, causal_model
 
-from .openpsa_expressions import Calculator
-from .openpsa_groups import MOST_COMMON_CAUSES, Group, common_causes, define_group
-from .openpsa_scopes import Definition, Namespace, Scope
-from .openpsa_xml import Element, read_root
+from .elements import Element, read_root
+from .expressions import Calculator
+from .groups import MOST_COMMON_CAUSES, Group, common_causes, define_group
+from .scopes import Definition, Namespace, Scope
+from .units import Units
 
 _UNSUPPORTED = {
     "define-event-tree": "event trees",
@@ -57,7 +58,9 @@ def read(*paths: Path, mission_time: float | None = None) -> CausalModel:
     """The one model that the files make up together. The mission time is in hours."""
     found = _collect(paths)
     events = found.events.definitions
-    calculator = Calculator(found.parameters, mission_time)
+    users = [event for event in events.values() if event.kind == "basic-event"]
+    units = Units(found.parameters, [*users, *(group.definition for group in found.groups)])
+    calculator = Calculator(found.parameters, units, mission_time)
     equations: dict[str, Formula] = {}
     background: dict[str, Background] = {}
     for name, event in events.items():

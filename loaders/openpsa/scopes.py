@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from kb.errors import InputError, quoted, unknown
 from kb.logic import names
 
-from .openpsa_xml import Element
+from .elements import Element
 
 
 @dataclass(frozen=True, slots=True)

@@ -8,15 +8,16 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 
-from kb.errors import InputError, KbWarning, quoted
+from kb.errors import InputError, KbWarning
 from kb.logic.model import probability
 from kb.logic.order import Cycle, ancestry
 
-from . import openpsa_laws as laws
-from .openpsa_scopes import Namespace, Scope
-from .openpsa_xml import Element
+from . import laws
+from .elements import Element
+from .scopes import Namespace, Scope
+from .units import HOURS_IN_A_YEAR, MISSION_TIME_TAGS, Units
 
-DEFAULT_MISSION_TIME = 8760.0
+DEFAULT_MISSION_TIME = HOURS_IN_A_YEAR
 
 _UNARY = ("acos", "asin", "atan", "cos", "cosh", "exp", "log", "log10", "sin", "sinh", "tan", "tanh", "sqrt")
 
@@ -30,7 +31,7 @@ _FUNCTIONS: dict[str, tuple[Callable[..., float], tuple[int, ...]]] = {
     "sub": (lambda *terms: reduce(operator.sub, terms), ()),
     "mul": (lambda *terms: math.prod(terms), ()),
     "div": (lambda *terms: reduce(operator.truediv, terms), ()),
-    "mod": (lambda left, right: math.fmod(int(left), int(right)), (2,)),
+    "mod": (operator.mod, (2,)),
     "pow": (math.pow, (2,)),
     "min": (lambda *terms: min(terms), ()),
     "max": (lambda *terms: max(terms), ()),
@@ -57,24 +58,31 @@ _FUNCTIONS: dict[str, tuple[Callable[..., float], tuple[int, ...]]] = {
 
 
 class Calculator:
-    """Works out expressions, and each parameter once, when it is first needed."""
+    """Works out expressions, and each parameter once, when it is first needed.
 
-    def __init__(self, parameters: Namespace, mission_time: float | None) -> None:
+    An expression is worked out in one unit of time, which lasts `hours`: that of the parameter which it defines, or
+    else the model's. Bare numbers are in that unit, and whatever is declared in another is converted to it.
+    """
+
+    def __init__(self, parameters: Namespace, units: Units, mission_time: float | None) -> None:
         if mission_time is not None and not 0 <= mission_time < math.inf:
             raise InputError(f"the mission time is a number of hours, 0 or more, and {mission_time} is not")
         self._parameters = parameters
+        self._units = units
         self._given_time = mission_time
         self._values: dict[str, float] = {}
 
     def probability(self, expression: Element, scope: Scope) -> float:
-        value = self.value(expression, scope)
+        # A frequency that stands for a probability, as an initiator's does, stays in its own unit.
+        unit = self._units.of_reference(expression, scope)
+        value = self._value(expression, scope, unit.hours if unit else self._units.hours)
         return probability(
             expression.attribute("value") if expression.tag == "float" else repr(value), expression.place
         )
 
-    def value(self, expression: Element, scope: Scope) -> float:
+    def _value(self, expression: Element, scope: Scope, hours: float) -> float:
         try:
-            value = float(self._compute(expression, scope))
+            value = float(self._compute(expression, scope, hours))
         except ZeroDivisionError:
             raise expression.error("divides by zero") from None
         except OverflowError:
@@ -85,33 +93,36 @@ class Calculator:
             raise expression.error("gives a number that is too large")
         return value
 
-    def _compute(self, expression: Element, scope: Scope) -> float:
+    def _compute(self, expression: Element, scope: Scope, hours: float) -> float:
+        def value(part: Element) -> float:
+            return self._value(part, scope, hours)
+
         match expression.tag:
             case "float" | "int":
                 return expression.number("value")
             case "bool":
                 return expression.truth()
             case "parameter":
-                return self._parameter(expression, scope)
-            case "system-mission-time" | "mission-time":
-                if expression.attributes.get("unit", "hours") != "hours":
-                    raise expression.error(f"is in hours, not {quoted(expression.attribute('unit'))}")
-                return self._mission_time
+                return self._parameter(self._parameters.find(expression, scope).name, hours)
+            case tag if tag in MISSION_TIME_TAGS:
+                return self._mission_time / hours
+            case "mul" | "div":
+                self._refuse_conversion(expression, scope, hours)
             case "ite":
                 condition, then, otherwise = expression.operands(3)
-                return self.value(then if self.value(condition, scope) else otherwise, scope)
+                return value(then if value(condition) else otherwise)
             case "switch":
                 *cases, otherwise = expression.operands()
-                chosen = (then for condition, then in _pairs(cases, "case") if self.value(condition, scope))
-                return self.value(next(chosen, otherwise), scope)
+                chosen = (then for condition, then in _pairs(cases, "case") if value(condition))
+                return value(next(chosen, otherwise))
             case "histogram":
                 lower, *bins = expression.operands()
-                weighted = [(self.value(upper, scope), self.value(mass, scope)) for upper, mass in _pairs(bins, "bin")]
-                return laws.histogram_mean(self.value(lower, scope), weighted)
+                valued = [(value(upper), value(drawn)) for upper, drawn in _pairs(bins, "bin")]
+                return laws.histogram_mean(value(lower), valued)
         if expression.tag not in _FUNCTIONS:
             raise expression.error("is not supported in an expression")
         function, counts = _FUNCTIONS[expression.tag]
-        return function(*[self.value(operand, scope) for operand in expression.operands(*counts)])
+        return function(*[value(operand) for operand in expression.operands(*counts)])
 
     @cached_property
     def _mission_time(self) -> float:
@@ -121,31 +132,36 @@ class Calculator:
         warnings.warn(f"{message}; set another with --mission-time", KbWarning, stacklevel=1)
         return DEFAULT_MISSION_TIME
 
-    def _parameter(self, reference: Element, scope: Scope) -> float:
-        wanted = self._parameters.find(reference, scope)
-        unit = wanted.element.attributes.get("unit")
-        if unit and reference.attributes.get("unit", unit) != unit:
-            raise reference.error(f"asks for another unit than the {quoted(unit)} of {quoted(wanted.name)}")
+    def _refuse_conversion(self, product: Element, scope: Scope, hours: float) -> None:
+        """A model that is written for a tool which ignores units converts by hand, and would be converted twice."""
+        if len(self._units.spans) == 1:
+            return
+        parts = [(part, -1 if at and product.tag == "div" else 1) for at, part in enumerate(product.content)]
+        numbers = [(part.number("value"), power) for part, power in parts if part.tag in ("float", "int")]
+        for part, power in parts:
+            unit = self._units.of_reference(part, scope)
+            if unit is None or (unit.hours == hours and unit.power < 0):
+                continue
+            for span in self._units.spans - {unit.hours}:
+                if any(math.isclose(n, unit.factor(span) ** (power * own), rel_tol=1e-3) for n, own in numbers):
+                    raise product.error("converts a unit by hand, but declared units are converted; remove the factor")
+
+    def _parameter(self, wanted: str, hours: float) -> float:
         try:
-            needed = ancestry([wanted.name], self._mentioned, self._values)
+            needed = ancestry([wanted], self._mentioned, self._values)
         except Cycle as cycle:
             place = self._parameters.definitions[str(cycle.path[0])].element.place
             raise InputError(f"these parameters depend on each other in a cycle: {cycle}", place) from None
         for name in needed:
-            definition = self._parameters.definitions[name]
-            element = definition.element
-            if (unit := element.attributes.get("unit")) in ("years", "years-1", "fit"):
-                message = f"{element.place}: {quoted(name)} is in {unit}, and is not converted to the mission's hours"
-                warnings.warn(message, KbWarning, stacklevel=1)
-            self._values[name] = self.value(element.operands(1)[0], definition.scope)
-        return self._values[wanted.name]
+            definition, unit = self._parameters.definitions[name], self._units.of(name)
+            [expression] = definition.element.operands(1)
+            self._values[name] = self._value(expression, definition.scope, unit.hours if unit else self._units.hours)
+        unit = self._units.of(wanted)
+        return self._values[wanted] * (unit.factor(hours) if unit else 1)
 
     def _mentioned(self, parameter: str) -> Iterator[str]:
         definition = self._parameters.definitions[parameter]
-        pending = definition.element.content
-        while pending:
-            part = pending.pop()
-            pending += part.content
+        for part in definition.element.descendants():
             if part.tag == "parameter":
                 yield self._parameters.find(part, definition.scope).name
 

@@ -15,9 +15,9 @@ from kb.errors import quoted
 from kb.logic import names
 from kb.logic.model import probability
 
-from .openpsa_expressions import Calculator
-from .openpsa_scopes import Definition, Namespace, Scope
-from .openpsa_xml import Element
+from .elements import Element
+from .expressions import Calculator
+from .scopes import Definition, Namespace, Scope
 
 MOST_COMMON_CAUSES = 100_000
 

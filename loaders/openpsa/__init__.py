@@ -1,0 +1,5 @@
+"""The Open-PSA Model Exchange Format. Start at `trees`."""
+
+from .trees import read
+
+__all__ = ["read"]
