@@ -41,7 +41,7 @@ def connection() -> kb.Base:
 def fresh(name: str) -> kb.Model:
     """A new handle on a stored model, after dropping its answers."""
     base = connection()
-    for answer in base.list(name, most=1000).answers:
+    for answer in base.list(name, top=1000).answers:
         if answer["command"] != "load":
             base.drop(answer["id"])
     return base.model(name)

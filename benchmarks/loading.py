@@ -21,6 +21,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
+from functools import partial
 from importlib import import_module
 from itertools import islice
 from pathlib import Path
@@ -33,6 +34,7 @@ from kb.server import private
 from kb.server.private import Address
 from kb.store import clms, models, schema
 from kb.store.database import Database
+from kb.store.facts import loading
 
 MODEL = "tick 1 second\nlogged Calls(Service, Service, Time)\n1e-6: Calls(A, B, T)\n"
 START = 1_767_225_600
@@ -92,7 +94,7 @@ def batches(path: Path) -> Iterator[list[dict[str, Any]]]:
 def with_kb(database: Database, address: Address, name: str, path: Path) -> None:
     model = import_module("kb.loaders.clm").from_text(MODEL)
     models.save(database, name, clms.content(name, model), "benchmark", replace=True)
-    add_facts(database, name, model, path)
+    add_facts(partial(loading.add, database, name), model, path)
 
 
 def with_merge(database: Database, address: Address, name: str, path: Path) -> None:

@@ -31,7 +31,7 @@ REPEATING_SECONDS = 1.5
 # Forked from a process that has imported these and run nothing, a side starts at once and inherits no cache.
 _PROCESSES = multiprocessing.get_context("forkserver")
 _PROCESSES.set_forkserver_preload(
-    ["numpy", "psutil", "pyagrum", "kb.api.base", "kb.api.stored_causal", "kb.api.stored_logical", "kb.api.judging"]
+    ["numpy", "psutil", "pyagrum", "kb.api.base", "kb.api.slices", "kb.api.causal_logic", "kb.api.judging"]
 )
 
 

@@ -12,13 +12,19 @@ from kb.errors import DatabaseUnavailable, ImpossibleEvidence, InputError, KbErr
 
 if TYPE_CHECKING:
     from kb.api.base import Base, connect
+    from kb.api.causal import Causal
+    from kb.api.causal_logic import CausalLogic
+    from kb.api.frameworks import AbstractFramework
     from kb.api.learning import learn
     from kb.api.model import Model
     from kb.api.reading import read
     from kb.argumentation.knowledge import KnowledgeBase
 
 __all__ = [
+    "AbstractFramework",
     "Base",
+    "Causal",
+    "CausalLogic",
     "DatabaseUnavailable",
     "ImpossibleEvidence",
     "InputError",
@@ -37,6 +43,9 @@ _HOMES = {
     "Base": "kb.api.base",
     "connect": "kb.api.base",
     "learn": "kb.api.learning",
+    "AbstractFramework": "kb.api.frameworks",
+    "Causal": "kb.api.causal",
+    "CausalLogic": "kb.api.causal_logic",
     "Model": "kb.api.model",
     "read": "kb.api.reading",
     "KnowledgeBase": "kb.argumentation.knowledge",

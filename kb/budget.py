@@ -6,7 +6,7 @@ import math
 import time
 from dataclasses import dataclass, replace
 
-from kb.errors import InputError, OverBudget
+from kb.errors import InputError, OverBudget, option
 
 DEFAULT_SECONDS = 60.0
 # For work on a whole database.
@@ -90,10 +90,12 @@ class Budget:
 
     def out_of_time(self) -> OverBudget:
         return OverBudget(
-            f"no exact answer within {self.seconds:g} s. Allow more with --timeout, or ask about a smaller part."
+            f"no exact answer within {self.seconds:g} s. "
+            f"Allow more with {option('timeout')}, or ask about a smaller part."
         )
 
     def out_of_memory(self) -> OverBudget:
         return OverBudget(
-            f"no exact answer within {self.memory >> 20} MB. Allow more with --memory, or ask about a smaller part."
+            f"no exact answer within {self.memory >> 20} MB. "
+            f"Allow more with {option('memory')}, or ask about a smaller part."
         )

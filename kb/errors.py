@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 _EXCERPT = 100
 # The keywords whose flag is another word.
-_FLAGS = {"first": "from", "last": "to", "labels": "label", "parameters": "param"}
+_FLAGS = {"first": "from", "last": "to", "parameters": "param"}
 # An entry for each command that is running. It is not a context variable, which a solver's threads would not see.
 _commands: list[None] = []
 

@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from functools import partial
 
+from kb.api import facts
 from kb.loaders.clm import from_text
 from kb.store import models
+from kb.store.facts import loading
 from kb.store.facts.source import StoredFacts
 
 MODEL = from_text("""
@@ -18,6 +21,10 @@ MODEL = from_text("""
     0.1: Fault(S, T)
     0.1: Quiet(T)
 """)
+
+
+def add_facts(database, name, model, *sources, **options):
+    return facts.add_facts(partial(loading.add, database, name), model, *sources, **options)
 
 
 def view(database, name, model=MODEL, until=None):

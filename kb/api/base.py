@@ -12,16 +12,18 @@ from typing import TYPE_CHECKING, Any, Self
 
 from kb.api import browser, formats
 from kb.api.collector import unhurried_collector
-from kb.api.home import Home
-from kb.api.model import Model
+from kb.api.formats import written
+from kb.api.model import unsuited
+from kb.api.questions import check_count
+from kb.api.store import LONGEST_MODEL_NAME, Store, find_answer, find_model, model_name
 from kb.argumentation.framework import Framework
 from kb.budget import DEFAULT_SECONDS, Budget
-from kb.errors import DatabaseUnavailable, InputError, KbWarning, quoted, unknown
-from kb.files import File, stem, suffix
+from kb.errors import DatabaseUnavailable, InputError, KbWarning, option, quoted
+from kb.files import File, stem
 from kb.logic.model import CausalModel
 from kb.logic.names import checked
 from kb.store import answers, dropping, models, queries, schema
-from kb.store.database import Database, Row, Transaction
+from kb.store.database import Database, Transaction
 from kb.store.facts import loads
 from kb.store.facts.summary import summary_at
 from kb.store.lease import leased
@@ -29,14 +31,27 @@ from kb.store.models import Change, Content, ModelRecord
 from kb.views.listing import Listing, Rows
 
 if TYPE_CHECKING:
+    from kb.api.causal import Causal
+    from kb.api.causal_logic import CausalLogic
+    from kb.api.frameworks import AbstractFramework
     from kb.views.frameworks import Extensions
     from kb.views.shown import Shown
 
-LONGEST_MODEL_NAME = 200
-
 
 def connect(uri: str | None = None, auth: tuple[str, str] | None = None, database: str | None = None) -> Base:
-    """Open the database at `uri`, or at NEO4J_URI, or else the private one, which is started if need be."""
+    """Open the database at `uri`, or at NEO4J_URI, or else the private one, which is started if need be.
+
+    Args:
+        uri: The Bolt address of a Neo4j server.
+        auth: The user name and the password, by default those in NEO4J_USERNAME and NEO4J_PASSWORD.
+        database: The database on that server, by default NEO4J_DATABASE or the server's own default.
+
+    >>> with kb.connect() as base:
+    ...     base.cypher("RETURN 1 AS one")[0]
+    {'one': 1}
+    """
+    if isinstance(auth, str):
+        raise InputError(f"{option('auth')} is a pair of the user name and the password")
     environment = os.environ
     if uri := uri or environment.get("NEO4J_URI"):
         if auth is None and (password := environment.get("NEO4J_PASSWORD")):
@@ -49,7 +64,10 @@ def connect(uri: str | None = None, auth: tuple[str, str] | None = None, databas
 
 
 class Base:
-    """Use it in a `with` block, or call `close`. `last_change` says what the latest `load` did."""
+    """An open database of models, facts and answers. Get one from `kb.connect`.
+
+    Use it in a `with` block, or call `close`. `last_change` says what the latest `load` did.
+    """
 
     def __init__(self, database: Database, browser_url: str | None) -> None:
         self.database = database
@@ -62,6 +80,7 @@ class Base:
             raise
 
     def close(self) -> None:
+        """Close the connection. The private server keeps running."""
         self.database.close()
 
     def __enter__(self) -> Self:
@@ -80,10 +99,21 @@ class Base:
         replace: bool = False,
         coupling: str | None = None,
         mission_time: float | None = None,
-    ) -> Model:
+    ) -> Causal | CausalLogic | AbstractFramework:
         """Store the model in a file, under the file's stem or `name`. An edited file updates it and keeps its facts.
 
         A file that is loaded again keeps the `coupling` and `mission_time` that it had, unless others are given.
+
+        Args:
+            files: A model's file, or the several files of one Open-PSA model.
+            name: The name to store it under.
+            replace: Whether to take the name even if a different model has it.
+            coupling: How the rows of a probability table relate in a counterfactual: "independent" or "monotone".
+            mission_time: The hours over which failure rates act.
+
+        >>> with kb.connect() as base:
+        ...     base.load("examples/surfer.scm")
+        <causal model 'surfer'>
         """
         chosen = name or (stem(files[0]) if files else "")
         source = ", ".join(str(Path(file).expanduser().resolve()) for file in files)
@@ -92,58 +122,52 @@ class Base:
             coupling = coupling or earlier.properties.get("chosen_coupling")
             mission_time = earlier.properties.get("mission_time") if mission_time is None else mission_time
         parsed = formats.parse(files, coupling=coupling, mission_time=mission_time)
-        name = _model_name(chosen)
+        name = model_name(chosen)
         content = _content(name, parsed).with_properties(chosen_coupling=coupling, mission_time=mission_time)
-        model = self.store(name, content, source, replace=replace)
-        if self.last_change == "updated" and content.kind == "clm":
-            model.warn_of_contradictions()  # type: ignore[attr-defined]
+        self.last_change = models.save(self.database, name, content, source, replace=replace)
+        model = self.model(name)
+        if self.last_change == "updated" and hasattr(model, "_warn_of_contradictions"):
+            model._warn_of_contradictions()
         return model
 
-    def store(
-        self, name: str, content: Content, source: str, *, replace: bool, grounded_from: str | None = None
-    ) -> Model:
-        """Store a model that is ready for the graph."""
-        self.last_change = models.save(
-            self.database, _model_name(name), content, source, replace=replace, grounded_from=grounded_from
-        )
-        return self.model(name)
+    def model(self, name: str) -> Causal | CausalLogic | AbstractFramework:
+        """A model that is stored already. `base[name]` says the same.
 
-    def record(self, name: str) -> ModelRecord:
-        return self.database.reading(lambda transaction: models.require(transaction, checked(name)))
+        Args:
+            name: The name that it is stored under.
 
-    def model(self, name: str) -> Model:
-        """The stored model of this name."""
-        record = self.record(name)
-        home = Home(self, record.name, record.kind)
+        >>> with kb.connect() as base:
+        ...     base.model(base.load("examples/brawl.clm").name)
+        <causal logic model 'brawl'>
+        """
+        record = find_model(self.database, name)
+        store = Store(self.database, self.browser_url, record.name, record.kind)
         if record.kind == "causal":
-            from kb.api.stored_causal import StoredCausal
+            from kb.api.causal import Causal
 
-            return StoredCausal(home)
+            return Causal(record.name, store)
         if record.kind == "framework":
-            from kb.api.stored_frameworks import StoredAbstract
+            from kb.api.frameworks import AbstractFramework
 
-            return StoredAbstract(home)
-        from kb.api.stored_logical import StoredLogical
+            return AbstractFramework(record.name, store)
+        from kb.api.causal_logic import CausalLogic
 
-        return StoredLogical(home)
+        return CausalLogic(record.name, store)
 
     __getitem__ = model
 
-    def find_answer(self, name: str) -> Row | None:
-        """The properties of the answer with this id, or None if a model has the name. Anything else is an error."""
+    def list(self, model: str | None = None, *, top: int = 20) -> Listing:
+        """The stored models and their latest answers.
 
-        def find(transaction: Transaction) -> Row | None:
-            if models.find(transaction, name):
-                return None
-            if answer := answers.find(transaction, name):
-                return answer
-            raise unknown("model or answer", name, [record.name for record, _ in models.listed(transaction)])
+        Args:
+            model: The name of the one model to list.
+            top: The most answers to list.
 
-        name = checked(name)
-        return self.database.reading(find)
-
-    def list(self, model: str | None = None, most: int = 20) -> Listing:
-        """The stored models and their latest answers, or those of one model."""
+        >>> with kb.connect() as base:
+        ...     base.list(base.load("examples/surfer.scm").name).models[0]["kind"]
+        'causal'
+        """
+        check_count("top", top, least=0)
 
         def read(transaction: Transaction) -> Listing:
             name = None if model is None else models.require(transaction, checked(model)).name
@@ -158,15 +182,22 @@ class Base:
                 for record, count in models.listed(transaction)
                 if name in (None, record.name)
             ]
-            return Listing(rows, answers.listed(transaction, name, most))
+            return Listing(rows, answers.listed(transaction, name, top))
 
         return self.database.reading(read)
 
     def drop(self, name: str) -> None:
-        """Remove a model with its facts and answers, or the one answer with this id."""
+        """Remove a model with its facts and answers, or one answer.
+
+        Args:
+            name: A model's name, or an answer's id.
+
+        >>> with kb.connect() as base:
+        ...     base.drop(base.load("examples/surfer.scm", name="spare").name)
+        """
         if dropping.finish_drop(self.database, checked(name)):
             return
-        answer = self.find_answer(name)
+        answer = find_answer(self.database, name)
         if answer is None:
             dropping.drop(self.database, checked(name))
         elif answer["command"] == "load":
@@ -179,24 +210,55 @@ class Base:
         else:
             self.database.writing(lambda transaction: answers.delete(transaction, answer["model"], name))
 
-    def extensions(self, name: str, *, top: int | None = None, timeout: float = DEFAULT_SECONDS) -> Extensions:
-        """The stable extensions of a stored framework: an imported one by name, or an answer's by id."""
-        from kb.api.stored_frameworks import extensions_in
+    def extensions(
+        self,
+        name: str,
+        *,
+        top: int | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        out: File | None = None,
+    ) -> Extensions:
+        """The stable extensions of a stored framework.
 
-        answer = self.find_answer(name)
-        if answer is None:
-            return self.model(name).extensions(top=top, timeout=timeout)
-        return extensions_in(self.database, answer, top, timeout)
+        Args:
+            name: An imported framework's name, the id of an answer from `argue` or `explain`, or a causal model's
+                name for its latest answer from `argue`.
+            top: The most extensions to list, 1,000 by default.
+            timeout: The seconds that reasoning may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
-    def export(self, name: str, path: File | None = None) -> str:
-        """The text of a stored model, or of an answer's framework, which is also written to `path` if there is one."""
-        from kb.api.frameworks import Abstract
-        from kb.api.stored_frameworks import framework_in
+        >>> with kb.connect() as base:
+        ...     verdict = base.load("examples/surfer.scm").argue("submersion given drowning")
+        ...     len(base.extensions(verdict.id).extensions)
+        2
+        """
+        from kb.api.extensions import extensions_in
 
-        answer = self.find_answer(name)
-        return (
-            self.model(name) if answer is None else Abstract(name, framework_in(self.database, answer).framework)
-        ).export(path)
+        if answer := find_answer(self.database, name):
+            return written(extensions_in(self.database, answer, top, timeout), out)
+        model = self.model(name)
+        if not hasattr(model, "extensions"):
+            raise unsuited(model, "extensions", "a framework, or the id of an answer from argue")
+        found: Extensions = model.extensions(top=top, timeout=timeout, out=out)
+        return found
+
+    def export(self, name: str, path: File | None = None, *, out: File | None = None) -> str:
+        """The text of a stored model, or of an answer's framework. `CausalLogic.export_facts` writes facts.
+
+        Args:
+            name: A model's name, or an answer's id.
+            path, out: A file to write the text to as well, by either keyword. Its suffix chooses a framework's format.
+
+        >>> with kb.connect() as base:
+        ...     "0.8: giant-wave" in base.export(base.load("examples/surfer.scm").name)
+        True
+        """
+        from kb.api.extensions import framework_in
+        from kb.api.frameworks import AbstractFramework
+
+        answer = find_answer(self.database, name)
+        model = AbstractFramework(name, framework_in(self.database, answer).framework) if answer else self.model(name)
+        return model.export(path or out)
 
     def cypher(
         self,
@@ -206,32 +268,84 @@ class Base:
         saved: str | None = None,
         write: bool = False,
         timeout: float = DEFAULT_SECONDS,
+        out: File | None = None,
     ) -> Rows:
-        """Run a query, or the `saved` one of that name. It may change the database only with `write`."""
+        """The rows of a Cypher query, as a list of dictionaries.
+
+        Args:
+            query: The query's text.
+            parameters: The value of each `$name` in it.
+            saved: The name of a saved query, to run instead.
+            write: Whether the query may change the database.
+            timeout: The seconds that it may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+
+        >>> with kb.connect() as base:
+        ...     base.cypher("RETURN $n + 1 AS next", {"n": 1})[0]
+        {'next': 2}
+        """
+        if isinstance(parameters, str):
+            raise InputError(f"{option('parameters')} is a dictionary of names and values")
         if saved is not None:
             from kb.api.looking import saved_query
 
-            query, parameters = saved_query(self, saved, parameters or {})
+            query, parameters = saved_query(self.database, saved, parameters or {})
         seconds = Budget.start(timeout).seconds
         for name in self.database.reading(loads.unfinished):
             sentence = f"{quoted(name)} has an unfinished load: skip nodes whose load is above its published_load."
             warnings.warn(sentence, KbWarning, stacklevel=2)
-        return Rows(queries.run(self.database, query, parameters or {}, write=write, seconds=seconds))
+        rows = Rows(queries.run(self.database, query, parameters or {}, write=write, seconds=seconds))
+        return written(rows, out)
 
-    def show(self, name: str) -> Shown:
-        """The stored answer with this id, or the graph of the model with this name, to print or draw."""
+    def saved_queries(self) -> Rows:
+        """The `name`, `parameters` and `question` of each query that `cypher` takes as `saved`.
+
+        >>> with kb.connect() as base:
+        ...     "coverage" in [query["name"] for query in base.saved_queries()]
+        True
+        """
+        from kb.api.looking import saved_queries
+
+        return saved_queries()
+
+    def show(self, name: str, *, out: File | None = None) -> Shown:
+        """A stored answer, or the graph of a model, to print or draw.
+
+        Args:
+            name: An answer's id, or a model's name.
+            out: A .svg, .html, .dot or .graphml file to draw it in. A warning says what the picture leaves out.
+
+        >>> with kb.connect() as base:
+        ...     base.show(base.load("examples/surfer.scm").name, out="surfer.svg").model
+        'surfer'
+        """
         from kb.api.looking import show
 
-        return show(self, name)
+        shown = show(self.database, self.browser_url, name)
+        for sentence in shown.draw(out) if out else ():
+            warnings.warn(sentence, KbWarning, stacklevel=2)
+        return shown
 
-    def browse(self, name: str | None = None, *, open: bool = True) -> str:
-        """Open Neo4j Browser on the dashboards, or on an answer, and give the link."""
+    def browse(self, name: str | None = None, *, open: bool = True, favourites: File | None = None) -> str:
+        """The link to Neo4j Browser on the dashboards, or on an answer.
+
+        Args:
+            name: An answer's id, or a model's name for its latest answer.
+            open: Whether to open the link in a web browser.
+            favourites: A file to write the saved queries to instead of opening it: .zip for Browser, .csv for Aura.
+
+        >>> with kb.connect() as base:
+        ...     "dbms=" in base.browse(open=False)
+        True
+        """
         import webbrowser
 
         from kb.api.looking import link
 
-        url = link(self, name)
-        if open:
+        url = link(self.database, self.browser_url, name)
+        if favourites is not None:
+            browser.write_favourites(favourites)
+        elif open:
             webbrowser.open(url)
         return url
 
@@ -252,14 +366,6 @@ def _fact_count(transaction: Transaction, record: ModelRecord) -> int:
     if not record.published_load:
         return 0
     return sum(extent.facts for extent in summary_at(transaction, record.name, record.published_load).extents.values())
-
-
-def _model_name(name: str) -> str:
-    if len(name) > LONGEST_MODEL_NAME or suffix(name or "x") in formats.LOADERS:
-        raise InputError(
-            f"a model's name has at most {LONGEST_MODEL_NAME} characters, and does not end like a model file's"
-        )
-    return checked(name)
 
 
 def _content(name: str, parsed: Any) -> Content:

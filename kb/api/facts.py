@@ -1,27 +1,32 @@
-"""Adding facts to a stored model, listing and taking back its loads, and writing facts and results to files."""
+"""Adding facts to a causal logic model and exporting them, wherever they are kept."""
 
 from __future__ import annotations
 
-import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
-from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
+from kb.api import formats
+from kb.api.questions import Time
 from kb.clm.model import CausalLogicModel
+from kb.clm.plausibility import contradictions
 from kb.clm.time import Span
-from kb.errors import InputError, KbWarning, Place
-from kb.files import suffix
+from kb.errors import InputError, KbWarning, Place, option
+from kb.files import File, suffix
 from kb.logic.names import checked
 from kb.logic.words import counted
-from kb.store.database import Database, Transaction
-from kb.store.facts import loads as stored_loads
-from kb.store.facts.loads import Load
-from kb.store.facts.source import StoredFacts
-from kb.store.models import ModelRecord, require
+from kb.store.facts.summary import Load
+
+if TYPE_CHECKING:
+    from kb.clm.facts.source import Facts
+    from kb.store.facts.memory import FrameFacts
+    from kb.store.facts.source import StoredFacts
+    from kb.store.facts.staging import Progress, Source
+
+    # It keeps the sources' facts, and gives their load and the number of rows that only repeated another.
+    Add = Callable[[CausalLogicModel, Sequence[Source], int | None, int | None, Progress], tuple[Load, int]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,62 +49,44 @@ class FactsAdded:
 
 
 def add_facts(
-    database: Database,
-    name: str,
+    add: Add,
     model: CausalLogicModel,
     *sources: Any,
-    predicate: str | None = None,
-    columns: str | Sequence[str] | None = None,
-    first: str | int | date | None = None,
-    last: str | int | date | None = None,
-    date_order: str | None = None,
-    time_unit: str | None = None,
-    separator: str | None = None,
-    header: bool = True,
-    encoding: str = "utf-8-sig",
-    progress: Callable[[str, int, int | None], None] | None = None,
+    first: Time | None = None,
+    last: Time | None = None,
+    progress: Progress | None = None,
+    **layout: Any,
 ) -> FactsAdded:
-    """Add all the facts of the sources, or none. Each is a path, a DataFrame, a literal, or an iterable of facts.
-
-    `first` and `last` say what the sources cover. `progress` is told the stage, the facts done and their total.
-    """
-    from kb.store.facts import loading
+    """Read the sources for `add`. The keywords of `layout` are the fields of the reader's `Options`."""
     from kb.store.facts.staging import Source
 
+    reader = formats.loader("facts")
     if not sources:
         raise InputError("name at least one file of facts.")
-    if predicate is not None and (predicate := checked(predicate)) not in model.predicates:
-        raise import_module("kb.loaders.facts.rows").undeclared(predicate, model)
-    start = None if first is None else model.clock.tick(first, Place("--from"))
-    end = None if last is None else model.clock.tick(last, Place("--to"))
+    if (predicate := layout.get("predicate")) is not None:
+        predicate = layout["predicate"] = checked(predicate)
+        if predicate not in model.predicates:
+            raise formats.loader("facts.rows").undeclared(predicate, model)
+    options = reader.Options(**layout)
+    start = None if first is None else model.clock.tick(first, Place(option("first")))
+    end = None if last is None else model.clock.tick(last, Place(option("last")))
     if start is not None and end is not None and start > end:
-        raise InputError("--from is later than --to.")
-    reader = import_module("kb.loaders.facts")
-    options = reader.Options(predicate, columns, date_order, time_unit, separator, header, encoding)
+        raise InputError(f"{option('first')} is later than {option('last')}")
     read = [Source(reader.name_of(source), reader.read(source, model, options), predicate) for source in sources]
-    load, repeated = loading.add(database, name, model, read, start, end, progress or (lambda *_: None))
+    load, repeated = add(model, read, start, end, progress or (lambda *_: None))
     return FactsAdded(load.added, load.already_known, load.number, load.coverage, repeated)
 
 
-def loads(database: Database, name: str) -> list[Load]:
-    """The model's loads, oldest first. Only the last can be unfinished."""
-
-    def listed(transaction: Transaction) -> list[Load]:
-        require(transaction, name)
-        return stored_loads.listed(transaction, name)
-
-    return database.reading(listed)
+def warn_of_contradictions(model: CausalLogicModel, facts: StoredFacts | FrameFacts) -> None:
+    """Warn where the model's priors make the number of logged events absurd."""
+    counts = {name: extent.facts - extent.false for name, extent in facts.summary.extents.items()}
+    for sentence in list(contradictions(model, cast("Facts", facts), counts))[:3]:
+        warnings.warn(sentence, KbWarning, stacklevel=4)
 
 
-def take_back(database: Database, name: str) -> Load:
-    """Remove the latest load, finished or not, and return it as it was."""
-    return stored_loads.take_back(database, name)
-
-
-def export_facts(database: Database, record: ModelRecord, model: CausalLogicModel, path: str | os.PathLike[str]) -> int:
+def export_facts(model: CausalLogicModel, facts: StoredFacts | FrameFacts, path: File) -> int:
     """Write every fact as .csv, .tsv, .jsonl, .parquet or .facts, perhaps with .gz, and return their number."""
-    facts = StoredFacts(database, record, model)
-    writer = import_module("kb.loaders.facts.export")
+    writer = formats.loader("facts.export")
     if suffix(path) == ".facts":
         writer.write_literals((fact for page in facts.pages() for fact in page.facts()), model, Path(path))
     else:
@@ -110,11 +97,6 @@ def export_facts(database: Database, record: ModelRecord, model: CausalLogicMode
             "a fact file does not record coverage: loaded again, this one covers each of its logs from its first time "
             "to its last, which the stored loads do not.",
             KbWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return sum(extent.facts for extent in facts.summary.extents.values())
-
-
-def export_rows(rows: Sequence[Mapping[str, Any]], path: str | os.PathLike[str]) -> None:
-    """Write results as .csv, .tsv, .jsonl or .parquet, perhaps with .gz."""
-    import_module("kb.loaders.facts.export").write_rows(rows, Path(path))

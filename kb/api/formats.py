@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
-from kb.errors import InputError, Place
+from kb.errors import InputError, Place, option
 from kb.files import File, suffix, write_errors
 
 LOADERS = {
@@ -25,6 +25,13 @@ LOADERS = {
 }
 FACT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".facts")
 _OPTIONS = {"coupling": ("scm", "bif"), "mission_time": ("openpsa",)}
+
+
+class Tabular(Protocol):
+    def rows(self) -> Sequence[Mapping[str, Any]]: ...
+
+
+Table = TypeVar("Table", bound=Tabular)
 
 
 def loader(name: str) -> Any:
@@ -49,13 +56,20 @@ def parse(files: Sequence[File], **options: Any) -> Any:
                 "only an Open-PSA model can span several files; load these one at a time", Place(str(path))
             )
     name = LOADERS[suffix(paths[0])]
-    chosen = {option: value for option, value in options.items() if value is not None}
-    for option in chosen:
-        if name not in _OPTIONS[option]:
-            raise InputError(f"--{option.replace('_', '-')} means nothing for this kind of file", Place(str(paths[0])))
+    chosen = {keyword: value for keyword, value in options.items() if value is not None}
+    for keyword in chosen:
+        if name not in _OPTIONS[keyword]:
+            raise InputError(f"{option(keyword)} means nothing for this kind of file", Place(str(paths[0])))
     return loader(name).read(*paths, **chosen)
 
 
 def write_text(path: File, text: str) -> None:
     with write_errors(path):
         Path(path).write_text(text, encoding="utf-8")
+
+
+def written(result: Table, out: File | None) -> Table:
+    """The result, after writing its rows to `out`, if there is one, as .csv, .tsv, .jsonl or .parquet."""
+    if out:
+        loader("facts.export").write_rows(result.rows(), Path(out))
+    return result

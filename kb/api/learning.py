@@ -1,12 +1,12 @@
-"""Learning formulas from a stored model's facts, or from fact files that have no model yet."""
+"""Learning formulas from a model's facts, or from fact files that have no model yet."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kb.api import formats
-from kb.api.model import Time
+from kb.api.questions import Time, texts
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.counting.log import Coverage
 from kb.clm.learning import discovery
@@ -15,56 +15,103 @@ from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.clm.time import Clock
-from kb.errors import InputError, Place
+from kb.errors import InputError, Place, option
 from kb.files import File
 
 if TYPE_CHECKING:
     import polars as pl
 
-_LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "header", "encoding")
+
+def learn(
+    *sources: Any,
+    tick: str | None = None,
+    out: File | None = None,
+    until: Time | None = None,
+    discover: bool = False,
+    require: str | Iterable[str] = (),
+    forbid: str | Iterable[str] = (),
+    label: str | Iterable[str] | None = None,
+    longest_lag: int | None = None,
+    same_tick: bool | None = None,
+    tentative: bool | None = None,
+    timeout: float = LONG_SECONDS,
+    memory: float = DEFAULT_MEGABYTES,
+    **layout: Any,
+) -> Learned:
+    """Declare predicates from the columns of fact files, and learn their formulas. Nothing is stored.
+
+    Args:
+        sources: Each is a path or a DataFrame. Facts after `until` only declare their predicates.
+        tick: The model's tick, such as "1 minute". By default it is the coarsest unit that every date fits.
+        out: The .clm file to write the learned model to.
+        until: Learn from the facts up to this time, and keep the rest for a back-test.
+        discover: Whether to propose new formulas as well. The next six go with it.
+        require, forbid: A link such as "A -> B" that must be there, or must not; or several.
+        label: A type whose constants say what happened, or several.
+        longest_lag: The longest window to try, in ticks.
+        same_tick: Whether a cause may share its effect's tick.
+        tentative: Whether to keep formulas that are too rare to confirm singly.
+        timeout, memory: The seconds and the megabytes that reasoning may take.
+        layout: How to read the sources, as for `CausalLogic.add_facts`.
+
+    >>> import polars as pl
+    >>> rings = pl.DataFrame({"bell": ["front"] * 5, "time": [0, 3, 4, 8, 19]})
+    >>> round(kb.learn(rings, predicate="Ring").formulas[0].probability, 2)
+    0.25
+    """
+    search = search_options(discover, require, forbid, label, longest_lag, same_tick, tentative)
+    reader = formats.loader("facts")
+    clock = None if tick is None else Clock.of(tick, Place(option("tick")))
+    predicates, clock, frame = reader.survey(sources, reader.Options(**layout, tick=clock))
+    logged: Sequence[str] = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
+    priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
+    if until is not None:
+        frame = frame.filter(
+            ~frame["predicate"].is_in(logged) | (frame["tick"] <= clock.tick(until, Place(option("until"))))
+        )
+    ticks = frame.filter(frame["predicate"].is_in(logged))["tick"]
+    if until is not None and ticks.is_empty():
+        raise InputError("there is no event up to this time", Place(option("until")))
+    coverage = {name: [(ticks.min(), ticks.max())] for name in logged}
+    return learned(
+        CausalLogicModel(predicates, priors, clock), frame, coverage, search, out, Budget.start(timeout, memory)
+    )
+
+
+def search_options(
+    discover: bool,
+    require: str | Iterable[str],
+    forbid: str | Iterable[str],
+    label: str | Iterable[str] | None,
+    longest_lag: int | None,
+    same_tick: bool | None,
+    tentative: bool | None,
+) -> discovery.Options | None:
+    """How to search for new formulas, or None if the model's own are only to be fitted."""
+    given = texts(require), texts(forbid), None if label is None else texts(label), longest_lag, same_tick
+    if discover:
+        return discovery.Options(*given, tentative is None or tentative)
+    keywords = "require", "forbid", "label", "longest_lag", "same_tick", "tentative"
+    for keyword, value in zip(keywords, (*given, tentative), strict=True):
+        if value not in (None, ()):
+            raise InputError(f"{option(keyword)} goes with {option('discover', True)}")
+    return None
 
 
 def learned(
     model: CausalLogicModel,
     frame: pl.DataFrame,
     coverage: Coverage,
-    *,
-    out: File | None = None,
-    discover: bool = False,
-    timeout: float = LONG_SECONDS,
-    memory: float = DEFAULT_MEGABYTES,
-    **search: Any,
+    search: discovery.Options | None,
+    out: File | None,
+    budget: Budget,
 ) -> Learned:
     if out is not None and not str(out).lower().endswith(".clm"):
         raise InputError("a learned model is written to a .clm file", Place(str(out)))
-    if search and not discover:
-        raise InputError(f"--{next(iter(search)).replace('_', '-')} goes with --discover")
-    budget = Budget.start(timeout, memory)
-    if discover:
-        result = discovery.discover(model, frame, coverage, discovery.Options(**search), budget)
+    if search:
+        result = discovery.discover(model, frame, coverage, search, budget)
     else:
         result = fit(model, frame, coverage, budget)
     if out is not None:
         formats.write_text(out, str(result))
     return result
-
-
-def learn(*sources: Any, tick: str | None = None, until: Time | None = None, **options: Any) -> Learned:
-    """Declare predicates from the columns of fact files or DataFrames, and learn their formulas. Nothing is stored.
-
-    It takes the options of `Model.add_facts` for the files' layout, and those of `Model.learn`. Facts after
-    `until` only declare their predicates.
-    """
-    reader = formats.loader("facts")
-    layout = {name: options.pop(name) for name in _LAYOUT if name in options}
-    clock = None if tick is None else Clock.of(tick, Place("--tick"))
-    predicates, clock, frame = reader.survey(sources, reader.Options(**layout, tick=clock))
-    logged: Sequence[str] = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
-    priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
-    if until is not None:
-        frame = frame.filter(~frame["predicate"].is_in(logged) | (frame["tick"] <= clock.tick(until, Place("--until"))))
-    ticks = frame.filter(frame["predicate"].is_in(logged))["tick"]
-    if until is not None and ticks.is_empty():
-        raise InputError("there is no event up to this time", Place("--until"))
-    coverage = {name: [(ticks.min(), ticks.max())] for name in logged}
-    return learned(CausalLogicModel(predicates, priors, clock), frame, coverage, **options)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from datetime import date
 
-from kb.errors import InputError, Place, quoted
+from kb.errors import InputError, Place, option, quoted
 from kb.logic.formula import Atom, Literal
 from kb.logic.model import value_atom
 from kb.logic.names import checked
@@ -13,6 +14,7 @@ from kb.logic.question import Question, World
 from kb.logic.syntax import parse_formula, parse_question
 
 Clause = str | Mapping[str, bool | str] | Iterable[str] | None
+Time = str | int | date
 
 
 def question_of(
@@ -30,8 +32,7 @@ def question_of(
 def _spelled(word: str, clause: Clause) -> str:
     if isinstance(clause, Mapping):
         return ", ".join(str(_literal(word, atom, value)) for atom, value in clause.items())
-    parts = [clause] if isinstance(clause, str) else clause or ()
-    return ", ".join(f"({parse_formula(part, word)})" for part in parts if part.strip())
+    return ", ".join(f"({parse_formula(part, word)})" for part in texts(clause) if part.strip())
 
 
 def _literal(word: str, atom: str, value: object) -> Literal:
@@ -68,6 +69,15 @@ def normalised(question: Question) -> str:
     return str(replace(question, worlds=tuple(worlds)))
 
 
-def check_count(option: str, value: int | None, least: int = 1) -> None:
+def check_count(keyword: str, value: int | None, least: int = 1) -> None:
     if value is not None and value < least:
-        raise InputError(f"--{option} must be at least {least}")
+        raise InputError(f"{option(keyword)} must be at least {least}")
+
+
+def texts(given: str | Iterable[str] | None) -> tuple[str, ...]:
+    """The values of an option that takes one text or several.
+
+    >>> texts("A -> B"), texts(["A -> B", "B -> C"]), texts(None)
+    (('A -> B',), ('A -> B', 'B -> C'), ())
+    """
+    return (given,) if isinstance(given, str) else () if given is None else tuple(given)

@@ -31,8 +31,8 @@ def demo(replace: bool, as_json: bool) -> None:
     examples = Path(str(files("kb.examples")))
     with kb.connect() as base:
         models = {model.name: model for model in (base.load(examples / file, replace=replace) for file in _MODELS)}
-        if not models["outage"].loads():
-            models["outage"].add_facts(examples / "outage.facts")
+        if not options.call(models["outage"], "loads"):
+            options.call(models["outage"], "add_facts", examples / "outage.facts")
         answers = []
         for verb, name, *question in _TOUR:
             answers.append(getattr(models[name], verb)(*question))

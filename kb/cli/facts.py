@@ -54,13 +54,13 @@ def facts(model: str, files: tuple[str, ...], listing: bool, undo: bool, as_json
         raise click.UsageError("give fact files, or --list, or --undo.")
     with options.opened(model) as stored:
         if undo:
-            load = stored.take_back()
+            load = options.call(stored, "take_back")
             options.tell(f"Took back load {load.number}.", asdict(load), as_json)
         elif listing:
-            loads = stored.loads()
+            loads = options.call(stored, "loads")
             rows = [(load.number, load.state, f"{load.added:,}", ", ".join(load.files)) for load in loads]
             options.tell(table(("load", "state", "added", "files"), rows), [*map(asdict, loads)], as_json)
         else:
             with _progress() as progress:
-                added = stored.add_facts(*files, progress=progress, **options.given(settings))
+                added = options.call(stored, "add_facts", *files, progress=progress, **settings)
             options.tell(str(added), asdict(added), as_json)

@@ -27,7 +27,7 @@ _LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "enco
 )
 @click.option("--require", multiple=True, metavar='"A -> B"', help="A link that must be there; repeat it for more.")
 @click.option("--forbid", multiple=True, metavar='"A -> B"', help="A link that must not be there; * is any event.")
-@click.option("--label", "labels", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
+@click.option("--label", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
 @click.option("--longest-lag", type=int, metavar="TICKS", help="The longest window to try.")
 @click.option("--same-tick/--no-same-tick", default=None, help="Whether a cause may share its effect's tick.")
 @click.option("--tentative/--no-tentative", default=None, help="Whether to keep formulas too rare to confirm singly.")
@@ -45,7 +45,7 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
         raise click.UsageError("give one model, or else fact files with their layout. kb facts adds facts to a model.")
     else:
         with options.opened(sources[0]) as model:
-            result = model.learn(**chosen)
+            result = options.call(model, "learn", **chosen)
     strongest = sorted(result.formulas, key=lambda one: -one.explains)[:_SHOWN]
     rows = [(f"{one.explains:,.0f}", f"{one.support:,}", one.formula) for one in strongest]
     events = counted(result.events, "event")
@@ -61,4 +61,4 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
 def backtest(model: str, first: str, as_json: bool, **settings: Any) -> None:
     """Score forecasts of the later facts, each from the earlier ones."""
     with options.opened(model) as stored:
-        options.emit(stored.backtest(first, **options.given(settings)), as_json)
+        options.emit(options.call(stored, "backtest", first, **settings), as_json)

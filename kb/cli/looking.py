@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 import kb
+from kb.api.formats import written
 from kb.cli import options
 
 _PRIVATE = 'Sign in once as neo4j, with the password that "kb server env" prints.'
@@ -40,26 +41,16 @@ def cypher(
     if (query is not None) + (saved is not None) + listing != 1:
         raise click.UsageError("give one of QUERY, --saved NAME and --list.")
     if listing:
-        options.emit(_saved_queries(), as_json, out)
+        from kb.api.looking import saved_queries
+
+        options.emit(written(saved_queries(), out), as_json)
         return
     parameters = dict(map(_parameter, params))
     with kb.connect() as base:
-        rows = base.cypher(query or "", parameters, saved=saved, write=write, **options.given({"timeout": timeout}))
-    options.emit(rows, as_json, out)
-
-
-def _saved_queries() -> Any:
-    from kb.views.dashboards import saved
-    from kb.views.listing import Rows
-
-    return Rows(
-        {
-            "name": one.name,
-            "parameters": " ".join(f"[{key}]" if key in saved.OPTIONAL else key for key in one.parameters),
-            "question": one.question,
-        }
-        for one in saved.queries().values()
-    )
+        rows = base.cypher(
+            query or "", parameters, saved=saved, write=write, out=out, **options.given({"timeout": timeout})
+        )
+    options.emit(rows, as_json)
 
 
 def _parameter(setting: str) -> tuple[str, Any]:

@@ -20,13 +20,8 @@ from kb.logic.words import counted
 def load(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Store a model: .scm, .clm, Open-PSA .xml, .bif, .tweety, .af, .i23, .apx or .tgf."""
     with kb.connect() as base:
-        record = base.record(base.load(*files, **settings).name)
-        found = {
-            "name": record.name,
-            "kind": record.kind,
-            "change": base.last_change,
-            "size": record.properties["size"],
-        }
+        stored = base.list(base.load(*files, **settings).name, top=0).models[0]
+        found = {"name": stored["name"], "kind": stored["kind"], "change": base.last_change, "size": stored["size"]}
     options.tell("{name} is {change}: {size}.".format_map(found), found, as_json)
 
 
@@ -37,7 +32,7 @@ def load(files: tuple[str, ...], as_json: bool, **settings: Any) -> None:
 def list_stored(model: str | None, top: int | None, as_json: bool) -> None:
     """The stored models, and their latest answers."""
     with kb.connect() as base:
-        options.emit(base.list(model, **options.given({"most": top})), as_json)
+        options.emit(base.list(model, **options.given({"top": top})), as_json)
 
 
 @click.command()
@@ -53,7 +48,7 @@ def export(name: str, out: str | None, as_json: bool) -> None:
     with kb.connect() as base:
         name = options.stored_name(base, name)
         if out and suffix(out) in formats.FACT_FILES:
-            count = base.model(name).export_facts(out)
+            count = options.call(base.model(name), "export_facts", out)
             options.tell(f"Wrote {counted(count, 'fact')} to {out}.", {"file": out, "facts": count}, as_json)
         else:
             text = base.export(name, out)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,12 +12,27 @@ import click
 
 import kb
 from kb.api import formats
-from kb.api.model import Model
+from kb.api.model import Model, unsuited
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS
+from kb.errors import option
 from kb.files import suffix
 from kb.logic.model import COUPLINGS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+# What to call a verb that is not a command.
+_DOINGS = {
+    "add_facts": "adding facts",
+    "loads": "listing loads",
+    "take_back": "taking back a load",
+    "export_facts": "exporting facts",
+}
+# The kind of model that a verb needs, where that is not a causal logic model.
+_NEEDS = {
+    "argue": "a causal model, which kb ground can make",
+    "causes": "a causal model, which kb ground can make",
+    "explain": "a causal model or a causal logic model",
+}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -79,6 +95,19 @@ def opened(
         yield base.load(model, coupling=coupling, mission_time=mission_time) if is_file else base.model(model)
 
 
+def call(model: Model, verb: str, /, *arguments: Any, **settings: Any) -> Any:
+    """Call a verb with the options that the user gave. One that this kind of model lacks is the user's mistake."""
+    if not hasattr(model, verb):
+        raise unsuited(model, _DOINGS.get(verb, verb), _NEEDS.get(verb, "a causal logic model"))
+    method, chosen = getattr(model, verb), given(settings)
+    keywords = inspect.signature(method).parameters
+    if not any(keyword.kind is keyword.VAR_KEYWORD for keyword in keywords.values()):
+        for name in chosen:
+            if name not in keywords:
+                raise unsuited(model, option(name), "a causal logic model")
+    return method(*arguments, **chosen)
+
+
 def stored_name(base: kb.Base, name: str) -> str:
     """The name of a stored model or answer. A model file is loaded first."""
     return base.load(name).name if formats.is_model_file(name) else name
@@ -88,12 +117,8 @@ def echo_json(value: Any) -> None:
     click.echo(json.dumps(value, default=str))
 
 
-def emit(result: Any, as_json: bool, out: str | None = None) -> None:
-    """Print a result, which has `to_json` and `rows`."""
-    if out:
-        from kb.api.facts import export_rows
-
-        export_rows(result.rows(), out)
+def emit(result: Any, as_json: bool) -> None:
+    """Print a result, which has `to_json`."""
     if as_json:
         echo_json(result.to_json())
     else:

@@ -8,20 +8,18 @@ import click
 
 import kb
 from kb.cli import options
-from kb.cli.options import emit, given, opened
+from kb.cli.options import call, emit, given, opened
 
 _model = click.argument("model")
 _question = click.argument("question", nargs=-1, required=True)
 _optional_question = click.argument("question", nargs=-1)
 
 
-def _answer(
-    verb: str, model: str, question: tuple[str, ...] | None, as_json: bool, out: str | None, **settings: Any
-) -> None:
+def _answer(verb: str, model: str, question: tuple[str, ...] | None, as_json: bool, **settings: Any) -> None:
     with opened(
         model, settings.pop("coupling", None), settings.pop("mission_time", None), store=verb not in ("ask", "causes")
     ) as it:
-        emit(getattr(it, verb)(*([] if question is None else [" ".join(question)]), **given(settings)), as_json, out)
+        emit(call(it, verb, *([] if question is None else [" ".join(question)]), **settings), as_json)
 
 
 @click.command()
@@ -54,7 +52,7 @@ def argue(**arguments: Any) -> None:
 @options.together(_model, _optional_question, options.top("How many arguments on each side, or how many histories."))
 @click.option("--method", type=click.Choice(["exact", "greedy"]), help="greedy is the search of Dash and Voortman.")
 @options.together(options.window, options.file_options, options.budget, options.output)
-def explain(**arguments: Any) -> None:
+def explain(method: str | None, **arguments: Any) -> None:
     """Why did it happen? The likeliest arguments, or histories.
 
     \b
@@ -62,7 +60,8 @@ def explain(**arguments: Any) -> None:
     kb explain brawl "given Punch(Bob, Tom, 1), Fall(Tom, 2), Punch(Tom, Bob, 3)"
     kb explain outage "Alert(checkout, errors, 2026-03-01T14:07)"
     """
-    _answer("explain", **arguments)
+    # Every model that explains does so exactly, but only a causal logic model has a choice.
+    _answer("explain", method=None if method == "exact" else method, **arguments)
 
 
 @click.command()
@@ -107,17 +106,17 @@ def trace(**arguments: Any) -> None:
 def ground(model: str, question: tuple[str, ...], as_json: bool, **settings: Any) -> None:
     """Store a causal logic model's ground network as a causal model."""
     with opened(model) as source:
-        network = source.ground(" ".join(question), **given(settings))
+        network = call(source, "ground", " ".join(question), **settings)
     options.tell(f"Stored the ground network as {network.name}.", {"name": network.name, "kind": "causal"}, as_json)
 
 
 @click.command()
 @options.together(click.argument("name"), options.top("The most extensions to list.  [default: 1000]"))
 @options.together(options.timeout, options.output)
-def extensions(name: str, as_json: bool, out: str | None, **settings: Any) -> None:
+def extensions(name: str, as_json: bool, **settings: Any) -> None:
     """The stable extensions of a stored framework.
 
     NAME is an imported framework, its file, or the id of an answer from argue or explain.
     """
     with kb.connect() as base:
-        emit(base.extensions(options.stored_name(base, name), **given(settings)), as_json, out)
+        emit(base.extensions(options.stored_name(base, name), **given(settings)), as_json)

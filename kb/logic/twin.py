@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kb.errors import InputError, quoted, unknown
+from kb.errors import InputError, option, quoted, unknown
 from kb.logic.formula import Literal
 from kb.logic.model import CausalModel, value_atom
 from kb.logic.question import Question
@@ -47,6 +47,6 @@ def _settings(model: CausalModel, literal: Literal) -> list[tuple[str, bool]]:
 def require_coupling(model: CausalModel, purpose: str) -> None:
     if model.variables and model.coupling is None:
         raise InputError(
-            f"probability tables do not settle {purpose}. Load the model with --coupling independent "
-            "(a coin for each table row) or --coupling monotone (one threshold for each variable)."
+            f"probability tables do not settle {purpose}. Load the model with {option('coupling', 'independent')} "
+            f"(a coin for each table row) or {option('coupling', 'monotone')} (one threshold for each variable)."
         )

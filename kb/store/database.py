@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 import neo4j
 from neo4j import exceptions
 
-from kb.errors import DatabaseUnavailable, InputError, OverBudget
+from kb.errors import DatabaseUnavailable, InputError, OverBudget, option
 
 Row = dict[str, Any]
 Outcome = TypeVar("Outcome")
@@ -151,7 +151,7 @@ class Database:
         if "OutOfMemory" in code or "MemoryLimit" in code:
             return OverBudget("this needs more memory than Neo4j has; ask for less, or give the server a larger heap.")
         if "TransactionTimedOut" in code:
-            return OverBudget("the query ran out of time. Allow more with --timeout, or narrow the query.")
+            return OverBudget(f"the query ran out of time. Allow more with {option('timeout')}, or narrow the query.")
         if code.endswith("DatabaseNotFound"):
             return DatabaseUnavailable(f"Neo4j at {self.uri} has no database {self.name}; check NEO4J_DATABASE.")
         reason = " ".join((error.message or code).split()).rstrip(".")

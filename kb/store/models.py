@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from kb.errors import InputError, quoted, unknown
+from kb.errors import InputError, option, quoted, unknown
 from kb.store.database import Database, Row, Transaction
 from kb.store.dropping import finish_drop
 from kb.store.lease import leased
@@ -75,7 +75,8 @@ def save(
         if record.source != source and not replace:
             raise InputError(
                 f"{quoted(name)} already names a different model, from {record.source}. "
-                "Choose another name with --name, or take this one with --replace, which keeps its facts."
+                f"Choose another name with {option('name')}, or take this one with {option('replace', True)}, "
+                "which keeps its facts."
             )
         return False
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from kb.clm.model import CausalLogicModel, Predicate
 from kb.clm.time import Clock
-from kb.errors import InputError, quoted
+from kb.errors import InputError, option, quoted
 from kb.store import answers
 from kb.store.database import Row, Transaction
 from kb.store.models import ModelRecord
@@ -33,7 +33,7 @@ def clear(transaction: Transaction, earlier: ModelRecord | None, successor: Caus
             continue
         raise InputError(
             f"this model would change the meaning of the facts of {quoted(earlier.name)}: {change}. "
-            "Load it under another --name, or drop the stored model first."
+            f"Give it another name with {option('name')}, or drop the stored model first."
         )
     transaction.discard("models/clear", model=earlier.name, keep=list(successor.predicates) if successor else [])
     answers.delete(transaction, earlier.name, answers.identifier(earlier.name, "load"))

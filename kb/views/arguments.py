@@ -10,6 +10,7 @@ from kb.argumentation.argument import Argument
 from kb.argumentation.defeasible import Witness
 from kb.argumentation.framework import FrameworkState
 from kb.argumentation.probabilistic import Scenario
+from kb.errors import option
 from kb.graph import Graph
 from kb.logic.formula import Literal
 from kb.logic.question import Statement
@@ -17,7 +18,7 @@ from kb.logic.words import counted, listing, whole
 from kb.views.answer import Answer
 from kb.views.argument_graph import argument_graph, with_sets
 from kb.views.sentences import step_sentence, summary
-from kb.views.text import as_float, number, table
+from kb.views.text import as_float, in_json, number, table
 
 _MOST_LINES = 30
 _MOST_STEPS = 8
@@ -30,9 +31,7 @@ def _set(literals: tuple[Literal, ...], most: int = 12) -> str:
 
 def _some(lines: list[str], noun: str) -> list[str]:
     rest = len(lines) - _MOST_LINES
-    return (
-        lines if rest <= 0 else [*lines[:_MOST_LINES], f"  ... and {counted(rest, f'more {noun}')}; --json lists them"]
-    )
+    return lines if rest <= 0 else [*lines[:_MOST_LINES], f"  ... and {counted(rest, f'more {noun}')}; {in_json()}"]
 
 
 def _why(argument: Argument | None) -> list[str]:
@@ -212,7 +211,8 @@ class Explained(Argued):
             lines += _some(table(("", "", ""), rows, "  ").split("\n")[1:], "argument")
         if not self.proven:
             lines.append(
-                "This order is not proven: a likelier argument may be missing. A longer --timeout searches further."
+                "This order is not proven: a likelier argument may be missing. "
+                f"A longer {option('timeout')} searches further."
             )
         lines += _why(next(iter(self.arguments_for or self.arguments_against), None))
         for side, scenario in self._scenarios().items():

@@ -6,6 +6,7 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
+from kb.errors import worded
 from kb.logic.words import counted
 from kb.views.text import harmless, table
 
@@ -41,7 +42,7 @@ class Listing:
 
     def __repr__(self) -> str:
         if not self.models:
-            return "Nothing is stored yet. Try kb demo, or kb load FILE."
+            return f"Nothing is stored yet. Try {worded(python='load(file)', command='kb demo, or kb load FILE')}."
 
         def contents(model: dict[str, Any]) -> str:
             parts = [

@@ -10,7 +10,7 @@ from kb.graph import Graph, Node
 from kb.views.answer import Answer
 from kb.views.pictures.picture import essence, is_timed, status_of
 from kb.views.pictures.tree import tree
-from kb.views.text import number, table
+from kb.views.text import in_json, number, table
 
 _MOST_ROWS = 40
 _COLUMNS = ("name", "role", "status", "probability", "necessity", "sufficiency", "impact", "text", "equation")
@@ -66,7 +66,7 @@ class Shown(Answer):
 
 def _some(lines: list[str]) -> list[str]:
     rest = len(lines) - _MOST_ROWS
-    return lines if rest <= 0 else [*lines[:_MOST_ROWS], f"... and {rest:,} more; --json lists them"]
+    return lines if rest <= 0 else [*lines[:_MOST_ROWS], f"... and {rest:,} more; {in_json()}"]
 
 
 def _table(nodes: list[Node]) -> list[str]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from kb.errors import worded
 from kb.logic.formula import Formula, as_literal
 from kb.logic.names import spell_atom
 from kb.logic.question import Question
@@ -66,3 +67,8 @@ def reading(opening: str, question: Question) -> str:
         if seen:
             clauses.append(f"and then observed {seen}" if position else f"given that we observe {seen}")
     return ", ".join([opening, *clauses]) + "?"
+
+
+def in_json() -> str:
+    """Where the rest of a list that is cut for printing can be found."""
+    return f"{worded(python='to_json()', command='--json')} lists them"

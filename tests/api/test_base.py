@@ -34,7 +34,7 @@ def test_a_database_of_a_later_format_is_refused(base, monkeypatch):
 
 
 def test_a_query_is_read_only_unless_told_otherwise(column):
-    with pytest.raises(kb.InputError, match="--write"):
+    with pytest.raises(kb.InputError, match="write=True"):
         column("CREATE (:Atom {model: $model})")
     with pytest.raises(kb.InputError, match="line 1, column 1"):
         column("MATSH (n) RETURN n")

@@ -130,7 +130,7 @@ def test_a_question_follows_an_edit_made_in_cypher(surfer, column):
 
 
 def test_another_file_takes_a_name_only_when_told_to(load, surfer):
-    with pytest.raises(kb.InputError, match="--replace"):
+    with pytest.raises(kb.InputError, match="replace=True"):
         load("other.scm", "0.1: drowning")
     assert surfer.ask("drowning").probability == approx(0.6)
     assert load("other.scm", "0.1: drowning", replace=True).ask("drowning").probability == 0.1

@@ -143,13 +143,13 @@ def hard_model():
 
 def test_a_hard_question_stops_at_its_timeout():
     started = time.monotonic()
-    with pytest.raises(OverBudget, match="--timeout"):
+    with pytest.raises(OverBudget, match="timeout="):
         ask(hard_model(), "x", timeout=0.5)
     assert time.monotonic() - started < 20
 
 
 def test_a_hard_question_stops_at_its_memory_cap():
-    with pytest.raises(OverBudget, match="--memory"):
+    with pytest.raises(OverBudget, match="memory="):
         ask(hard_model(), "x", memory=4)
 
 

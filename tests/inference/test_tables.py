@@ -83,5 +83,5 @@ def test_the_same_tables_give_different_counterfactuals(coupling, expected):
 
 
 def test_a_counterfactual_needs_a_coupling():
-    with pytest.raises(InputError, match="--coupling"):
+    with pytest.raises(InputError, match="coupling="):
         Engine(from_text(PILL)).probability(parse_question("cure=yes had pill=yes"), Budget.start())

@@ -1,12 +1,13 @@
 """Dropping removes all that is ours, and nothing else."""
 
 import pytest
-from storing import MODEL, cypher
+from storing import MODEL, add_facts, cypher
 
-from kb.api.facts import add_facts, loads, take_back
 from kb.store import clms, dropping, models
 from kb.store.database import Transaction
 from kb.store.dropping import drop, finish_drop
+from kb.store.facts.loads import of_model as loads
+from kb.store.facts.loads import take_back
 
 
 def fill(database, name):

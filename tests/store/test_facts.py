@@ -5,9 +5,8 @@ import subprocess
 import sys
 
 import pytest
-from storing import MODEL, view
+from storing import MODEL, add_facts, view
 
-from kb.api.facts import add_facts, take_back
 from kb.clm.facts.source import FactTable, Pattern
 from kb.clm.model import Event
 from kb.errors import DatabaseUnavailable
@@ -15,6 +14,7 @@ from kb.store import clms, models
 from kb.store.dropping import drop
 from kb.store.facts import columns
 from kb.store.facts import source as facts
+from kb.store.facts.loads import take_back
 from kb.store.facts.source import StoredFacts
 
 
@@ -110,5 +110,5 @@ def test_a_question_never_sees_half_of_a_load_that_is_taken_back(database, store
 
 
 def test_asking_does_not_import_polars():
-    code = "import sys, kb.api.facts; sys.exit('polars' in sys.modules)"
+    code = "import sys, kb.api.causal_logic, kb.api.base, kb.store.facts.source; sys.exit('polars' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

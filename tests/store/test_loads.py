@@ -5,15 +5,18 @@ import json
 
 import polars as pl
 import pytest
-from storing import MODEL, cypher, view
+from storing import MODEL, add_facts, cypher, view
 
-from kb.api.facts import add_facts, export_facts, export_rows, loads, take_back
+from kb.api.facts import export_facts
 from kb.clm.model import Event
 from kb.errors import InputError, KbWarning
 from kb.loaders.clm import from_text
+from kb.loaders.facts.export import write_rows
 from kb.store import clms, dropping, models
 from kb.store.dropping import drop
 from kb.store.facts import staging
+from kb.store.facts.loads import of_model as loads
+from kb.store.facts.loads import take_back
 
 TIMED = from_text("tick 5 minutes\n" + str(MODEL))
 AWKWARD = ["=1+1", "'=x", "-5", "@a", " padded ", "a,b", 'say "hi"', "two\r\nlines", "007", "not", "é", "x\\y", "NULL"]
@@ -50,7 +53,7 @@ def test_the_graph_has_the_documented_shape(database, name):
         ["StaticNonFact", "Calls(11, 11)", None, 0, "Service", "11"],
         ["StaticNonFact", "Calls(11, 11)", None, 1, "Service", "11"],
     ]
-    with pytest.raises(InputError, match=r"facts:1: .*--time-unit"):
+    with pytest.raises(InputError, match=r"facts:1: .*time_unit="):
         add_facts(database, name, TIMED, [("Quiet", 1772374020000)])
     drop(database, name)
 
@@ -135,9 +138,8 @@ def test_exported_facts_load_back_the_same(database, name, tmp_path, model):
     add_facts(database, name, model, [*rows, ("Quiet", 0), ("Calls", "a", "-b", False)])
     texts = cypher(database, "MATCH (n:Event {model: $name}) RETURN n.text, n.predicate, n.args, n.tick", name=name)
     assert [text for text, *_ in texts] == [model.spell(Event(*event)) for _, *event in texts]
-    record = database.reading(lambda transaction: models.require(transaction, name))
     for suffix in ("csv", "tsv.gz", "jsonl", "parquet", "parquet.gz", "facts"):
-        assert export_facts(database, record, model, tmp_path / f"out.{suffix}") == len(rows) + 2
+        assert export_facts(model, view(database, name, model), tmp_path / f"out.{suffix}") == len(rows) + 2
         again = add_facts(database, name, model, tmp_path / f"out.{suffix}")
         assert (again.added, again.already_known) == (0, len(rows) + 2), suffix
     with (tmp_path / "out.csv").open(newline="", encoding="utf-8") as file:
@@ -147,16 +149,15 @@ def test_exported_facts_load_back_the_same(database, name, tmp_path, model):
 
 def test_an_export_says_that_it_loses_a_gap(database, stored, tmp_path):
     add_facts(database, stored, MODEL, "Deploy(a, 1)", "Deploy(a, 60)")
-    record = database.reading(lambda transaction: models.require(transaction, stored))
     with pytest.warns(KbWarning, match="coverage"):
-        export_facts(database, record, MODEL, tmp_path / "out.csv")
+        export_facts(MODEL, view(database, stored), tmp_path / "out.csv")
 
 
 def test_results_keep_their_types_and_their_text(tmp_path):
     rows = [{"event": "=A1", "impact": -1, "chain": ["a", "b"]}, {"event": "x", "impact": 0.5, "=count": 2**70}]
     for suffix in ("csv", "jsonl", "parquet"):
-        export_rows(rows, tmp_path / f"out.{suffix}")
-        export_rows([], tmp_path / f"none.{suffix}")
+        write_rows(rows, tmp_path / f"out.{suffix}")
+        write_rows([], tmp_path / f"none.{suffix}")
     assert (tmp_path / "out.csv").read_text().splitlines() == [
         "event,impact,chain,'=count",
         '\'=A1,-1.0,"[""a"", ""b""]",',
@@ -165,6 +166,6 @@ def test_results_keep_their_types_and_their_text(tmp_path):
     assert [*map(json.loads, (tmp_path / "out.jsonl").read_text().splitlines())] == rows
     assert pl.read_parquet(tmp_path / "out.parquet").row(0) == ("=A1", -1.0, ["a", "b"], None)
     with pytest.raises(InputError, match="must end in"):
-        export_rows(rows, tmp_path / "out.xlsx")
+        write_rows(rows, tmp_path / "out.xlsx")
     with pytest.raises(InputError, match="cannot be written"):
-        export_rows(rows, tmp_path / "missing" / "out.csv")
+        write_rows(rows, tmp_path / "missing" / "out.csv")

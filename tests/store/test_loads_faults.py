@@ -12,16 +12,16 @@ import psutil
 import pytest
 import storing
 from neo4j.exceptions import DatabaseError
-from storing import cypher
+from storing import add_facts, cypher
 
-from kb.api.facts import add_facts, loads, take_back
 from kb.errors import DatabaseUnavailable, KbError, OverBudget
 from kb.loaders.clm import from_text
 from kb.server import private
 from kb.store import clms, lease, models, schema
 from kb.store.database import Database, Transaction
 from kb.store.facts import writing
-from kb.store.facts.loads import unfinished
+from kb.store.facts.loads import of_model as loads
+from kb.store.facts.loads import take_back, unfinished
 
 TEXT = "logged Alert(Service, Time)\n0.1: Alert(S, T)"
 MODEL = from_text(TEXT)
@@ -30,11 +30,13 @@ ROWS = [("Alert", f"s{at % 40}", at) for at in range(600)]
 # It stops dead at the third run of a query, in the middle of that transaction, until it is killed.
 VICTIM = f"""
 import itertools, time
-from kb.api.facts import add_facts, take_back
+from functools import partial
+from kb.api.facts import add_facts
 from kb.loaders.clm import from_text
 from kb.store import dropping
 from kb.store import lease
-from kb.store.facts import writing
+from kb.store.facts import loading, writing
+from kb.store.facts.loads import take_back
 from kb.store.database import Database, Transaction
 uri, username, password, name, fatal = input().split()
 lease.LIFE_SECONDS, writing.WRITERS, writing.BATCH, dropping.BATCH = 1, 1, 70, 70
@@ -47,7 +49,8 @@ def stopping(transaction, query, /, **parameters):
     return rows
 Transaction.run = stopping
 database = Database(uri, (username, password))
-take_back(database, name) if "delete" in fatal else add_facts(database, name, from_text({TEXT!r}), {ROWS!r})
+add = partial(loading.add, database, name)
+take_back(database, name) if "delete" in fatal else add_facts(add, from_text({TEXT!r}), {ROWS!r})
 """
 
 

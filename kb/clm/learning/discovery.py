@@ -31,7 +31,7 @@ from kb.clm.learning.search import SAME_TICK, Search, Setting
 from kb.clm.learning.selection import Finding
 from kb.clm.learning.tentative import Tentative
 from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition
-from kb.errors import InputError, quoted
+from kb.errors import InputError, option, quoted
 
 CAVEAT = (
     "Discovered formulas are associations in time. They are not causes until someone who knows the field confirms them."
@@ -103,7 +103,10 @@ def discover(
         f"Lags up to {reach:,} ticks were tried, {'with' if same_tick else 'without'} causes in the same tick, and "
         f"checked on the facts from {model.clock.spell(setting.periods[1][0][0])} on.",
         *(
-            [f"The constants of {', '.join(map(quoted, labels))} count as types of event; --label chooses others."]
+            [
+                f"The constants of {', '.join(map(quoted, labels))} count as types of event; "
+                f"{option('label')} chooses others."
+            ]
             if labels
             else []
         ),
@@ -112,7 +115,7 @@ def discover(
     if doubtful := sum(result.tentative for result in new):
         notes.append(
             f"Formulas that the later facts are too few to confirm singly are marked tentative ({doubtful:,}). "
-            "--no-tentative leaves them out."
+            f"{option('tentative', False)} leaves them out."
         )
     model = replace(learned.model, formulas=tuple(result.formula for result in results))
     return replace(learned, model=model, formulas=results, notes=(*notes, *learned.notes))

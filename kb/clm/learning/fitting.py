@@ -23,7 +23,7 @@ from kb.clm.learning.learned import Learned, LearnedFormula
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
 from kb.clm.model import CausalLogicModel, Formula, Variable
 from kb.clm.time import Span
-from kb.errors import InputError, quoted
+from kb.errors import InputError, quoted, worded
 
 _DIGITS = 4
 _MOST_ROUNDS = 2000
@@ -50,7 +50,8 @@ def require_events(log: Log) -> None:
     if not logged:
         raise InputError('this needs a log, and no predicate is declared "logged"')
     if not any(len(log.events(name, log.coverage[name])) for name in logged):
-        raise InputError("this needs a log, and there is no true fact of a logged predicate. Add some with kb facts")
+        adding = worded(python="add_facts()", command="kb facts")
+        raise InputError(f"this needs a log, and there is no true fact of a logged predicate. Add some with {adding}")
 
 
 def fit_log(log: Log, budget: Budget) -> Learned:

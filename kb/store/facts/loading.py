@@ -7,17 +7,18 @@ load number that questions ignore (`writing`), until one small transaction publi
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, quoted
 from kb.store import replacing
 from kb.store.database import Database, Transaction
 from kb.store.facts import loads
-from kb.store.facts.loads import Load
+from kb.store.facts.lookup import stored_near
 from kb.store.facts.sifting import Sifted, sift
 from kb.store.facts.spool import spool
 from kb.store.facts.staging import Progress, Source, Staged, staged
-from kb.store.facts.summary import Summary, summary_at
+from kb.store.facts.summary import Load, Summary, summary_at
 from kb.store.facts.writing import write
 from kb.store.lease import Lease, leased
 from kb.store.models import ModelRecord, require
@@ -41,7 +42,8 @@ def add(
     ):
         record = database.reading(lambda transaction: _current(transaction, name, model))
         stored = database.reading(lambda transaction: summary_at(transaction, name, record.published_load))
-        sifted = sift(database, record, stored, facts, fresh, report)
+        near = partial(stored_near, database, record, model, stored)
+        sifted = sift(facts, near, fresh, report, f"{record.digest} {record.published_load}")
         number = _begin(lease, record, facts, sifted, report)
         write(lease, model, number, sifted, report)
         _publish(lease, number, stored, Summary(sifted.extents, {}, facts.coverage))

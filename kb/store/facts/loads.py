@@ -6,35 +6,17 @@ being written or removed, or was abandoned halfway.
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from typing import Literal
-
-from kb.clm.time import Span
-from kb.errors import InputError, quoted
 from kb.store.database import Database, Row, Transaction
 from kb.store.dropping import delete_in_batches
-from kb.store.facts.summary import Summary
+from kb.store.facts.summary import Load, State, Summary, nothing_to_take_back
 from kb.store.lease import Lease, leased
 from kb.store.models import require
 
-State = Literal["loading", "published", "removing"]
 
-
-@dataclass(frozen=True, slots=True)
-class Load:
-    """`added` counts the facts that it has once it is published. `coverage` is its own, in ticks, by predicate."""
-
-    number: int
-    state: State
-    files: tuple[str, ...]
-    added: int
-    already_known: int
-    created: datetime
-    coverage: Mapping[str, list[Span]]
-    fingerprint: str = field(repr=False)
-    contents: Summary = field(repr=False)
+def of_model(database: Database, name: str) -> list[Load]:
+    """The model's loads, oldest first. Only the last can be unfinished."""
+    database.reading(lambda transaction: require(transaction, name))
+    return database.reading(lambda transaction: listed(transaction, name))
 
 
 def listed(transaction: Transaction, name: str) -> list[Load]:
@@ -67,7 +49,7 @@ def take_back(database: Database, name: str) -> Load:
     with leased(database, name) as lease:
         load = database.reading(lambda transaction: latest(transaction, name))
         if load is None:
-            raise InputError(f"{quoted(name)} has no load to take back.")
+            raise nothing_to_take_back(name)
         remove(lease, load)
         return load
 

@@ -16,7 +16,7 @@ import polars as pl
 
 from kb.clm.model import CausalLogicModel, Event
 from kb.clm.time import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND, Span, merged
-from kb.errors import InputError, Place
+from kb.errors import InputError, Place, option
 from kb.store.facts.spool import Spool, spool
 
 # The stage (reading, waiting, checking, tidying or writing), the facts done in it, and their total if that is known.
@@ -89,7 +89,9 @@ def staged(
                 predicates = {source.predicate} if source.predicate else set()
                 ends: list[int | None] = []
                 for chunk in source.chunks:
-                    facts = _spread(chunk, model).with_columns(source=pl.lit(number, pl.UInt32))
+                    facts = spread(chunk.select("predicate", "args", "tick", "holds", "line"), model).with_columns(
+                        source=pl.lit(number, pl.UInt32)
+                    )
                     _check_storable(facts, name, model, source.name)
                     predicates.update(facts["predicate"].unique())
                     ends += facts.filter(_TICK != ALWAYS).select(first=_TICK.min(), last=_TICK.max()).row(0)
@@ -107,15 +109,21 @@ def staged(
         yield Staged(model, names, rows, {predicate: merged(spans) for predicate, spans in coverage.items()}, parts)
 
 
-def _spread(chunk: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
+def spread(chunk: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
+    """Facts with a column for each argument, in the place of `args`."""
     static = [predicate.name for predicate in model.predicates.values() if predicate.kind == "static"]
     return chunk.select(
         pl.when(_PREDICATE.is_in(static)).then(pl.lit(ALWAYS, pl.Int64)).otherwise(_TICK).alias("tick"),
         "predicate",
         *(pl.col("args").list.get(int(column), null_on_oob=True).alias(column) for column in argument_columns(model)),
-        "holds",
-        "line",
+        pl.exclude("tick", "predicate", "args"),
     )
+
+
+def gathered(facts: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
+    """Staged facts as `predicate`, `args`, `tick` (0 for a static fact) and `holds`."""
+    args = pl.concat_list(argument_columns(model)).list.drop_nulls()
+    return facts.select("predicate", args.alias("args"), _TICK.replace(ALWAYS, 0), "holds")
 
 
 def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, source: str) -> None:
@@ -124,7 +132,8 @@ def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, sou
     if tick := model.clock.milliseconds:
         cause = (
             f"a number counts ticks of {model.clock} from 1970, and this one is past the calendar's end. "
-            "For Unix times pass --time-unit s or ms, and for dates like 20260301 pass --date-order ymd"
+            f"For Unix times pass {option('time_unit', 's')} or {option('time_unit', 'ms')}, "
+            f"and for dates like 20260301 pass {option('date_order', 'ymd')}"
         )
         checks.append(
             ((_TICK != ALWAYS) & ~_TICK.is_between(FIRST_MILLISECOND // tick, LAST_MILLISECOND // tick), cause)
@@ -141,7 +150,8 @@ def _covered(ends: list[int | None], first: int | None, last: int | None, source
     if start is None or end is None:
         return None
     if start > end:
-        raise InputError("its coverage would end before it starts; check --from and --to", Place(source))
+        cause = f"its coverage would end before it starts; check {option('first')} and {option('last')}"
+        raise InputError(cause, Place(source))
     return start, end
 
 

@@ -6,11 +6,16 @@ import json
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from datetime import datetime
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kb.clm.time import Span, merged
-from kb.errors import DatabaseUnavailable, quoted
-from kb.store.database import Transaction
+from kb.errors import DatabaseUnavailable, InputError, quoted
+
+if TYPE_CHECKING:
+    from kb.store.database import Transaction
+
+State = Literal["loading", "published", "removing"]
 
 
 class Extent(NamedTuple):
@@ -62,6 +67,21 @@ class Summary:
         )
 
 
+@dataclass(frozen=True, slots=True)
+class Load:
+    """`added` counts the facts that it has once it is published. `coverage` is its own, in ticks, by predicate."""
+
+    number: int
+    state: State
+    files: tuple[str, ...]
+    added: int
+    already_known: int
+    created: datetime
+    coverage: Mapping[str, list[Span]]
+    fingerprint: str = field(repr=False)
+    contents: Summary = field(repr=False)
+
+
 def summary_at(transaction: Transaction, name: str, load: int) -> Summary:
     """The totals of a model's loads up to this published one."""
     if not load:
@@ -74,3 +94,7 @@ def summary_at(transaction: Transaction, name: str, load: int) -> Summary:
 
 def taken_back(name: str) -> DatabaseUnavailable:
     return DatabaseUnavailable(f"facts of {quoted(name)} were taken back while they were being read; ask again.")
+
+
+def nothing_to_take_back(name: str) -> InputError:
+    return InputError(f"{quoted(name)} has no load to take back.")

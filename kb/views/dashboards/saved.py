@@ -12,7 +12,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from kb.errors import InputError, quoted, unknown
+from kb.errors import InputError, quoted, unknown, worded
 
 
 class Dashboard(NamedTuple):
@@ -75,7 +75,8 @@ class SavedQuery:
                 raise InputError(f"{self.name} has no parameter {quoted(name)}; it takes {takes}.")
         for name in self.parameters:
             if name not in given and name not in OPTIONAL:
-                raise InputError(f"{self.name} needs --param {name}=..., which is {PARAMETERS[name]}.")
+                needed = worded(python=f'parameters={{"{name}": ...}}', command=f"--param {name}=...")
+                raise InputError(f"{self.name} needs {needed}, which is {PARAMETERS[name]}.")
         return {name: str(given.get(name, "")) for name in self.parameters}
 
 
@@ -95,7 +96,8 @@ def queries() -> dict[str, SavedQuery]:
 
 def query(name: str) -> SavedQuery:
     if name not in queries():
-        raise InputError(f"{unknown('saved query', name, queries())} kb cypher --list names them all.")
+        listing = worded(python="saved_queries()", command="kb cypher --list")
+        raise InputError(f"{unknown('saved query', name, queries())} {listing} names them all.")
     return queries()[name]
 
 

@@ -5,30 +5,31 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
-from kb.api import browser
+from kb.api import browser, formats
 from kb.api.questions import normalised
-from kb.errors import InputError, quoted
+from kb.errors import InputError, quoted, unknown
+from kb.files import suffix
+from kb.logic.names import checked
 from kb.logic.question import Question
 from kb.store import answers, graphs, models
-from kb.store.database import Transaction
+from kb.store.database import Database, Row, Transaction
 from kb.store.models import Kind, ModelRecord
 from kb.views.answer import Answer
 
-if TYPE_CHECKING:
-    from kb.api.base import Base
-
 Result = TypeVar("Result", bound=Answer)
 
+LONGEST_MODEL_NAME = 200
 
-class Home(threading.local):
+
+class Store(threading.local):
     """`record` is the model as this thread's latest question found it, which tells whether the answer is stale."""
 
     record: ModelRecord
 
-    def __init__(self, base: Base, name: str, kind: Kind) -> None:
-        self.base, self.database, self.name, self._kind = base, base.database, name, kind
+    def __init__(self, database: Database, browser_url: str | None, name: str, kind: Kind) -> None:
+        self.database, self.browser_url, self.name, self._kind = database, browser_url, name, kind
 
     def refresh(self, transaction: Transaction) -> ModelRecord:
         self.record = models.require(transaction, self.name)
@@ -48,7 +49,7 @@ class Home(threading.local):
             if self.record.properties.get("stale")
             else ()
         )
-        url = browser.url(self.database.uri, self.base.browser_url, {**self.properties(answer), "id": identifier})
+        url = browser.url(self.database.uri, self.browser_url, {**self.properties(answer), "id": identifier})
         return replace(answer, id=identifier, url=url, notes=answer.notes + stale)
 
     def keep(
@@ -78,3 +79,30 @@ class Home(threading.local):
         answer = otherwise() if otherwise else answer
         notes = (*answer.notes, "The stored answer is proven and this one is not, so it was kept.")
         return self.stamped(replace(answer, notes=notes), identifier)
+
+
+def model_name(name: str) -> str:
+    """The name under which a model may be stored."""
+    if len(name) > LONGEST_MODEL_NAME or suffix(name or "x") in formats.LOADERS:
+        raise InputError(
+            f"a model's name has at most {LONGEST_MODEL_NAME} characters, and does not end like a model file's"
+        )
+    return checked(name)
+
+
+def find_model(database: Database, name: str) -> ModelRecord:
+    return database.reading(lambda transaction: models.require(transaction, checked(name)))
+
+
+def find_answer(database: Database, name: str) -> Row | None:
+    """The properties of the answer with this id, or None if a model has the name. Anything else is an error."""
+
+    def find(transaction: Transaction) -> Row | None:
+        if models.find(transaction, name):
+            return None
+        if answer := answers.find(transaction, name):
+            return answer
+        raise unknown("model or answer", name, [record.name for record, _ in models.listed(transaction)])
+
+    name = checked(name)
+    return database.reading(find)

@@ -1,0 +1,530 @@
+"""The verbs on a causal logic model."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+from kb.api import facts, formats
+from kb.api.causal import Causal, Result
+from kb.api.collector import unhurried_collector
+from kb.api.formats import written
+from kb.api.model import Model
+from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query
+from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
+from kb.clm import explanation, outlook, prediction, probability
+from kb.clm.facts.source import Facts
+from kb.clm.forward import Target, target_of
+from kb.clm.model import CausalLogicModel
+from kb.clm.probability import Inquiry
+from kb.clm.rules import Rules
+from kb.clm.setting import Setting, Window
+from kb.errors import InputError, KbWarning, Place, option, quoted, suggestion
+from kb.files import File
+from kb.logic.model import CausalModel
+from kb.logic.question import Question
+from kb.logic.words import counted
+from kb.store.facts.memory import FactsInMemory, FrameFacts
+from kb.store.facts.summary import Load
+from kb.views.histories import Explanations, Forecast, Predictions, Root, Traced
+from kb.views.probabilities import Probability
+from kb.views.scope import scope, scope_notes
+from kb.views.text import reading
+
+if TYPE_CHECKING:
+    from kb.api.store import Store
+    from kb.clm.learning.backtest import Backtest
+    from kb.clm.learning.learned import Learned
+    from kb.store.facts.source import StoredFacts
+
+RIVALS = 3
+PREDICTIONS = 50
+ROOTS = 1000
+
+
+@lru_cache(maxsize=4)
+def _stored_rules(text: str, name: str) -> Rules:
+    return Rules(formats.loader("clm").from_text(text, f"the stored model {name}"))
+
+
+class CausalLogic(Model):
+    """A causal logic model: probabilistic formulas over events in time, with the facts that are known of them.
+
+    `kb.read` and `Base.load` give one for a .clm file. Its verbs are the same in memory as in the database.
+
+    >>> kb.read("examples/brawl.clm")
+    <causal logic model 'brawl'>
+    """
+
+    kind = "causal logic model"
+
+    def __init__(self, name: str, source: CausalLogicModel | Store) -> None:
+        super().__init__(name, None if isinstance(source, CausalLogicModel) else source)
+        if isinstance(source, CausalLogicModel):
+            self._rules, self._memory = Rules(source), FactsInMemory(name)
+
+    @unhurried_collector()
+    def ask(
+        self,
+        question: str,
+        *,
+        given: Clause = None,
+        do: Clause = None,
+        had: Clause = None,
+        then: Clause = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+        out: File | None = None,
+    ) -> Probability:
+        """The exact probability of the query, given the facts.
+
+        Args:
+            question: A query, and any clauses.
+            given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+
+        >>> round(kb.read("examples/brawl.clm").ask("Angry(Tom, Bob, 3) given Punch(Bob, Tom, 2)").probability, 3)
+        0.886
+        """
+        inquiry = self._inquiry(
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+        )
+        require_query(inquiry.question, or_everything=False)
+        setting = self._setting(inquiry)
+        about = self._about(f"How likely is {inquiry.question.query}", setting)
+        answer = Probability(**about, value=probability.ask(inquiry), exact=setting.since == setting.start)
+        return written(self._keep(answer, setting.question, vars(inquiry.window)), out)
+
+    @unhurried_collector()
+    def explain(
+        self,
+        question: str = "",
+        *,
+        top: int | None = None,
+        method: str = "exact",
+        given: Clause = None,
+        do: Clause = None,
+        had: Clause = None,
+        then: Clause = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+        out: File | None = None,
+    ) -> Explanations:
+        """The likeliest histories that account for what is observed.
+
+        Args:
+            question: An event to explain, and any clauses. Without an event it explains all that is observed.
+            top: How many histories to give, 3 by default.
+            method: "exact", or "greedy" for the search of Dash and Voortman.
+            given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+
+        >>> brawl = kb.read("examples/brawl.clm")
+        >>> brawl.explain(given=["Punch(Bob, Tom, 1)", "Fall(Tom, 2)", "Punch(Tom, Bob, 3)"]).best.hypothesised
+        ['Angry(Bob, Tom, 0)', 'Angry(Tom, Bob, 2)']
+        """
+        check_count("top", top)
+        if method not in ("exact", "greedy"):
+            raise InputError(f"{option('method')} is exact or greedy")
+        inquiry = self._inquiry(
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+        )
+        setting = self._setting(inquiry)
+        account = explanation.explain(inquiry, top or RIVALS, "greedy" if method == "greedy" else "exact")
+        after, edges = outlook.afterwards(inquiry, account.explanations[0]) if inquiry.question.last else ((), ())
+        query = setting.question.query
+        about = self._about(
+            f"Why {query}" if query else "What best explains all that is observed", setting, account.window
+        )
+        if not account.complete:
+            about["notes"] += ("Only its nearest causes are followed further back; trace finds its roots.",)
+        answer = Explanations(
+            **about,
+            explanations=account.explanations,
+            optimal=account.optimal,
+            complete=account.complete,
+            after=after,
+            after_edges=edges,
+            likelihood=None if account.likelihood is None else float(account.likelihood),
+        )
+        chosen = {**vars(inquiry.window), "top": top or RIVALS, "method": method}
+        return written(self._keep(answer, setting.question, chosen), out)
+
+    @unhurried_collector()
+    def predict(
+        self,
+        question: str = "",
+        *,
+        steps: int = 1,
+        top: int | None = None,
+        threshold: float | None = None,
+        given: Clause = None,
+        do: Clause = None,
+        had: Clause = None,
+        then: Clause = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+        out: File | None = None,
+    ) -> Predictions:
+        """The events that follow from what is known, each with its probability and its likeliest chain.
+
+        Args:
+            question: Any clauses. A query such as `Alert(?s, errors)` keeps to the events that fit it.
+            steps: How many ticks to look ahead.
+            top: The most events to list, 50 by default.
+            threshold: Follow the chains that are at least this likely, 0.01 by default.
+            given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+
+        >>> kb.read("examples/brawl.clm").predict(given="Punch(Bob, Tom, 2)").predictions[0].event
+        'Angry(Tom, Bob, 3)'
+        """
+        check_count("steps", steps)
+        check_count("top", top)
+        threshold = prediction.THRESHOLD if threshold is None else threshold
+        if not 0 <= threshold <= 1:
+            raise InputError(f"{option('threshold')} is a probability")
+        inquiry = self._inquiry(
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+        )
+        query, model = inquiry.question.query, inquiry.rules.model
+        clauses = replace(inquiry, question=replace(inquiry.question, query=None))
+        target = None if query is None else target_of(model, query)
+        setting = self._setting(clauses, target)
+        found, complete = prediction.predict(inquiry, steps, threshold, top or PREDICTIONS)
+        forecasts = tuple(
+            Forecast(model.spell(p.event), p.probability, p.exact, tuple(map(model.spell, p.chain))) for p in found
+        )
+        ahead = "" if target and target.tick is not None else f" within {counted(steps, 'tick')}"
+        about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), setting)
+        asked = replace(setting.question, query=query)
+        about["question"] = str(asked)
+        nodes, edges = outlook.chains(setting, found)
+        answer = Predictions(**about, predictions=forecasts, complete=complete, steps=nodes, edges=edges)
+        chosen = {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold}
+        return written(self._keep(answer, asked, chosen), out)
+
+    @unhurried_collector()
+    def ground(
+        self,
+        question: str = "",
+        *,
+        name: str | None = None,
+        replace: bool = False,
+        given: Clause = None,
+        do: Clause = None,
+        had: Clause = None,
+        then: Clause = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+    ) -> Causal:
+        """The ground network as a causal model, which is stored if this model is.
+
+        Args:
+            question: The events to ground around, and any clauses. Without any it grounds around all the facts.
+            name: The network's name, by default this model's with "-ground".
+            replace: Whether to take that name even if a different stored model has it.
+            given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+
+        >>> kb.read("examples/brawl.clm").ground("Fall(Tom, 2) given Punch(Bob, Tom, 1)")
+        <causal model 'brawl-ground'>
+        """
+        inquiry = self._inquiry(
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+        )
+        setting = self._setting(inquiry)
+        cut = inquiry.rules.model.clock.spell(setting.since) if setting.since > setting.start else None
+        source = f"the grounding of {self.name} for: {normalised(setting.question) or 'all its facts'}"
+        return self._keep_network(probability.ground(inquiry), name or f"{self.name}-ground", source, cut, replace)
+
+    @unhurried_collector()
+    def trace(
+        self,
+        *,
+        top: int | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = LONG_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+        out: File | None = None,
+    ) -> Traced:
+        """Explain every event among the facts, and rank the root causes. A stored model stores each event's causes.
+
+        Args:
+            top: The most root causes to list, 1,000 by default.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+
+        >>> outage = kb.read("examples/outage.clm")
+        >>> added = outage.add_facts("examples/outage.facts")
+        >>> outage.trace().roots[0].event
+        'Deploy(db, 2026-03-01T14:00)'
+        """
+        from kb.clm.trace import trace
+
+        check_count("top", top)
+        if store := self._store:
+            from kb.store import answers, traces
+            from kb.store.lease import leased
+        with leased(store.database, self.name) if store else nullcontext() as lease:
+            inquiry = self._inquiry(Question(), since, until, Budget.start(timeout, memory))
+            model, table = inquiry.rules.model, self._log(inquiry.window.until).table()
+            inquiry = replace(inquiry, facts=table)
+            found = trace(inquiry)
+            ranked = (-found.impact).argsort(kind="stable")[: top or ROOTS].tolist()
+            roots = tuple(
+                Root(model.spell(found.events[at]), float(found.impact[at]), found.events[at] in found.hypothesised)
+                for at in ranked
+            )
+            answer = Traced(
+                **self._about("What are the root causes of all the events", inquiry.setting()),
+                events=len(found.events),
+                hypothesised=len(found.hypothesised),
+                roots=roots,
+                optimal=found.optimal,
+                share_error=found.roots.error,
+                most_causes=found.most_causes,
+            )
+            if store and lease:
+                identifier = answers.identifier(self.name, "trace")
+                traces.write(lease, store.record, identifier, model, found, store.properties(answer))
+                answer = store.stamped(answer, identifier)
+        return written(answer, out)
+
+    def learn(
+        self,
+        *,
+        out: File | None = None,
+        until: Time | None = None,
+        discover: bool = False,
+        require: str | Iterable[str] = (),
+        forbid: str | Iterable[str] = (),
+        label: str | Iterable[str] | None = None,
+        longest_lag: int | None = None,
+        same_tick: bool | None = None,
+        tentative: bool | None = None,
+        timeout: float = LONG_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+    ) -> Learned:
+        """Fit the probabilities to the facts, and perhaps find new formulas. This model stays as it is.
+
+        Args:
+            out: The .clm file to write the learned model to.
+            until: Learn from the facts up to this time, and keep the rest for a back-test.
+            discover: Whether to propose new formulas as well. The next six go with it.
+            require, forbid: A link such as "A -> B" that must be there, or must not; or several.
+            label: A type whose constants say what happened, or several.
+            longest_lag: The longest window to try, in ticks.
+            same_tick: Whether a cause may share its effect's tick.
+            tentative: Whether to keep formulas that are too rare to confirm singly.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+
+        >>> outage = kb.read("examples/outage.clm")
+        >>> added = outage.add_facts("examples/outage.facts")
+        >>> outage.learn(out="fitted.clm").events
+        8
+        """
+        from kb.api.learning import learned, search_options
+
+        search = search_options(discover, require, forbid, label, longest_lag, same_tick, tentative)
+        model = self._current().model
+        log = self._log(self._tick("until", until))
+        return learned(model, log.frame(), log.coverage, search, out, Budget.start(timeout, memory))
+
+    def backtest(
+        self,
+        first: Time,
+        *,
+        timeout: float = LONG_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+    ) -> Backtest:
+        """Forecast each logged event from the earlier facts alone, and score the forecasts.
+
+        Args:
+            first: The first time to forecast.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+
+        >>> outage = kb.read("examples/outage.clm")
+        >>> added = outage.add_facts("examples/outage.facts")
+        >>> outage.backtest("2026-03-01T14:06").events
+        3
+        """
+        from kb.clm.learning.backtest import backtest
+
+        model, log = self._current().model, self._log(None)
+        tick = model.clock.tick(first, Place(option("first")))
+        return backtest(model, log.frame(), log.coverage, tick, Budget.start(timeout, memory))
+
+    def add_facts(
+        self,
+        *sources: Any,
+        first: Time | None = None,
+        last: Time | None = None,
+        progress: Callable[[str, int, int | None], None] | None = None,
+        **layout: Any,
+    ) -> facts.FactsAdded:
+        """Add all the facts of the sources as one load, or none of them.
+
+        Args:
+            sources: Each is a path, a DataFrame, a literal, or an iterable of literals, tuples or dictionaries.
+            first, last: When the log starts and ends, if not at each source's first and last time.
+            progress: It is told each stage of the work, the facts done in it, and their total if that is known.
+            layout: How to read the sources, as `kb facts` takes it: `predicate`, `columns` and so on.
+
+        >>> kb.read("examples/brawl.clm").add_facts(["Punch(Bob, Tom, 1)", ("Fall", "Tom", 2)]).added
+        2
+        """
+        if self._store:
+            from kb.store.facts import loading
+
+        add = partial(loading.add, self._store.database, self.name) if self._store else self._memory.add
+        model = self._current().model
+        added = facts.add_facts(add, model, *sources, first=first, last=last, progress=progress, **layout)
+        self._warn_of_contradictions()
+        return added
+
+    def loads(self) -> list[Load]:
+        """Each addition of facts, oldest first. Only the last can be unfinished.
+
+        >>> brawl = kb.read("examples/brawl.clm")
+        >>> added = brawl.add_facts("Fall(Tom, 2)")
+        >>> [(load.number, load.added) for load in brawl.loads()]
+        [(1, 1)]
+        """
+        if self._store is None:
+            return list(self._memory.loads)
+        from kb.store.facts import loads
+
+        return loads.of_model(self._store.database, self.name)
+
+    def take_back(self) -> Load:
+        """Remove the latest load, with its facts and its coverage, and give it as it was.
+
+        >>> brawl = kb.read("examples/brawl.clm")
+        >>> added = brawl.add_facts("Fall(Tom, 2)")
+        >>> brawl.take_back().added, brawl.loads()
+        (1, [])
+        """
+        if self._store is None:
+            return self._memory.take_back()
+        from kb.store.facts import loads
+
+        return loads.take_back(self._store.database, self.name)
+
+    def export_facts(self, path: File) -> int:
+        """Write every fact to a file that loads back with no options, and give their number.
+
+        Args:
+            path: A .csv, .tsv, .jsonl, .parquet or .facts file, perhaps with .gz.
+
+        >>> brawl = kb.read("examples/brawl.clm")
+        >>> added = brawl.add_facts("Fall(Tom, 2)")
+        >>> brawl.export_facts("brawl.csv")
+        1
+        """
+        return facts.export_facts(self._current().model, self._log(None), path)
+
+    def _current(self) -> Rules:
+        """The model as it is now. `_log` then gives the facts of the same moment."""
+        if store := self._store:
+            from kb.store import clms
+
+            text = store.database.reading(lambda transaction: clms.text(transaction, store.refresh(transaction)))
+            self._rules = _stored_rules(text, self.name)
+        return self._rules
+
+    def _log(self, until: int | None) -> StoredFacts | FrameFacts:
+        """The facts up to a tick. Only here does it matter to reasoning where they come from."""
+        if self._store is None:
+            return self._memory.up_to(self._rules.model, until)
+        from kb.store.facts.source import StoredFacts
+
+        return StoredFacts(self._store.database, self._store.record, self._rules.model, until)
+
+    def _facts(self, until: int | None) -> Facts:
+        log = self._log(until)
+        return log.table() if isinstance(log, FrameFacts) else log
+
+    def _tick(self, keyword: str, time: Time | None) -> int | None:
+        return None if time is None else self._rules.model.clock.tick(time, Place(option(keyword)))
+
+    def _inquiry(self, question: Question, since: Time | None, until: Time | None, budget: Budget) -> Inquiry:
+        if question.everything:
+            raise InputError("* is for causal models; predict ranks the events of this one", Place("question"))
+        rules = self._current()
+        first, last = self._tick("since", since), self._tick("until", until)
+        if first is not None and last is not None and first > last:
+            raise InputError(f"{option('since')} is later than {option('until')}")
+        return Inquiry(rules, self._facts(last), question, Window(first, last), budget)
+
+    def _setting(self, inquiry: Inquiry, target: Target | None = None) -> Setting:
+        """The question's setting, after a warning for each constant in it that no fact knows."""
+        model, facts = inquiry.rules.model, inquiry.facts
+        setting = inquiry.setting()
+        for one in (*map(model.event, inquiry.question.mentions()), *([target] if target else ())):
+            for constant, kind in zip(one.args, model.predicates[one.predicate].types, strict=True):
+                if constant and facts.count(kind) and not facts.named(kind, [constant]):
+                    nearest = suggestion(constant, facts.constants(kind))
+                    sentence = f"no stored fact names the {kind} {quoted(constant)}.{nearest}"
+                    # Past the verb and its decorator, to the caller's own line.
+                    warnings.warn(sentence, KbWarning, stacklevel=4)
+        return setting
+
+    def _about(self, opening: str, setting: Setting, window: tuple[int, int] | None = None) -> dict[str, Any]:
+        found = scope(setting, window)
+        question = setting.question
+        return {
+            "model": self.name,
+            "question": str(question),
+            "reading": reading(opening, question),
+            "scope": found,
+            "notes": scope_notes(found),
+        }
+
+    def _keep(self, answer: Result, question: Question, options: Mapping[str, Any]) -> Result:
+        return self._store.keep(answer, question, options) if self._store else answer
+
+    def _keep_network(self, network: CausalModel, name: str, source: str, since: str | None, replace: bool) -> Causal:
+        if self._store is None:
+            return Causal(name, network, since)
+        from kb.api.store import Store, model_name
+        from kb.store import equations, models
+
+        database, name = self._store.database, model_name(name)
+        content = equations.content(name, network).with_properties(since=since)
+        models.save(database, name, content, source, replace=replace, grounded_from=self.name)
+        return Causal(name, Store(database, self._store.browser_url, name, "causal"))
+
+    def _warn_of_contradictions(self) -> None:
+        facts.warn_of_contradictions(self._current().model, self._log(None))
+
+    def _text(self, suffix: str | None) -> str:
+        if suffix not in (None, ".clm"):
+            raise InputError("a causal logic model is exported as .clm, and its facts as .csv, .parquet or .facts")
+        return str(self._current().model)

@@ -1,0 +1,70 @@
+"""Finding the stored facts that a new load may repeat or contradict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from kb.clm.model import CausalLogicModel, Predicate
+from kb.store.database import Database
+from kb.store.facts.columns import Columns, read_columns
+from kb.store.facts.sifting import extents_of
+from kb.store.facts.staging import ALWAYS, argument_columns
+from kb.store.facts.summary import Extent, Summary
+from kb.store.models import ModelRecord
+
+# Reading a range of facts costs about a quarter as much, for each, as looking them up one by one.
+_RANGE_ADVANTAGE = 4
+_LOOKUPS = 10_000
+
+
+def stored_near(
+    database: Database, record: ModelRecord, model: CausalLogicModel, stored: Summary, part: pl.DataFrame
+) -> Iterator[pl.DataFrame]:
+    """Stored facts, with `stored` for their truth, among which is every one that the part also states."""
+    columns = argument_columns(model)
+    for name, extent in extents_of(part).items():
+        old, predicate = stored.extents.get(name), model.predicates[name]
+        if old is None or old.last < extent.first or extent.last < old.first:
+            continue
+        limit = max(1000, _RANGE_ADVANTAGE * extent.facts)
+        page = read_columns(database, record.name, record.published_load, predicate, extent.first, extent.last, limit)
+        if page:
+            _, args, ticks, holds = page
+        else:
+            facts = part.filter(pl.col("predicate") == name)
+            wanted = facts.select(pl.col("tick").replace(ALWAYS, 0), *columns[: len(predicate.types)])
+            _, args, ticks, holds = _looked_up(database, record, predicate, wanted, old)
+        yield pl.DataFrame(
+            [
+                pl.Series("tick", [ALWAYS] * len(ticks) if predicate.kind == "static" else ticks, pl.Int64),
+                pl.Series("predicate", [name] * len(ticks), pl.String),
+                *(
+                    pl.Series(column, args[at] if at < len(args) else [None] * len(ticks), pl.String)
+                    for at, column in enumerate(columns)
+                ),
+                pl.Series("stored", holds, pl.Boolean),
+            ]
+        )
+
+
+def _looked_up(
+    database: Database, record: ModelRecord, predicate: Predicate, wanted: pl.DataFrame, old: Extent
+) -> Columns:
+    """Those of the wanted facts, each a tick and its arguments, that are stored."""
+    found = Columns(predicate.name, [[] for _ in predicate.types], [], [])
+    for batch in wanted.iter_slices(_LOOKUPS):
+        alike = {"number": 0, "predicate": predicate.name, "denied": old.false > 0}
+        row = database.read(
+            "facts/match_static" if predicate.kind == "static" else "facts/match_events",
+            model=record.name,
+            published=record.published_load,
+            exact=[{**alike, "args": args, "first": tick, "last": tick} for tick, *args in batch.rows()],
+            partial=[],
+        )[0]
+        for position, column in enumerate(found.args):
+            column.extend(args[position] for args in row["args"])
+        found.ticks.extend(row["ticks"])
+        found.holds.extend(row["holds"])
+    return found

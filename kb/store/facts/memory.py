@@ -1,0 +1,142 @@
+"""The facts of a model that has no database: one frame, which loads reach by the same checks as they do the graph."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from kb.clm.facts.source import FRAME, Fact, FactTable
+from kb.clm.model import CausalLogicModel, Event
+from kb.clm.time import LARGEST_TICK, Span, overlap
+from kb.store.facts.summary import Load, Summary, nothing_to_take_back
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from kb.store.facts.staging import Progress, Source
+
+
+@dataclass(frozen=True, eq=False)
+class FrameFacts:
+    """A model's facts without anything later than tick `until`. `whole` is None where there never were any.
+
+    `summary` has the totals, whatever `until` is.
+    """
+
+    model: CausalLogicModel
+    whole: pl.DataFrame | None
+    summary: Summary
+    until: int
+
+    @cached_property
+    def coverage(self) -> dict[str, list[Span]]:
+        cut = {name: overlap(spans, [(-LARGEST_TICK, self.until)]) for name, spans in self.summary.coverage.items()}
+        return {name: spans for name, spans in cut.items() if spans}
+
+    @property
+    def span(self) -> Span | None:
+        """The first and last tick of any stated event, whatever `until` is."""
+        timed = [e for name, e in self.summary.extents.items() if self.model.predicates[name].kind != "static"]
+        return (min(extent.first for extent in timed), max(extent.last for extent in timed)) if timed else None
+
+    def count(self, type_name: str) -> int:
+        """How many constants a type has, whatever `until` is."""
+        return self.summary.entities.get(type_name, 0)
+
+    def frame(self) -> pl.DataFrame:
+        """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
+        import polars as pl
+
+        if self.whole is None:
+            return pl.DataFrame(schema=FRAME)
+        static = [name for name, predicate in self.model.predicates.items() if predicate.kind == "static"]
+        return self.whole.filter((pl.col("tick") <= self.until) | pl.col("predicate").is_in(static))
+
+    def facts(self) -> Iterator[Fact]:
+        for predicate, args, tick, holds in () if self.whole is None else self.frame().iter_rows():
+            yield Event(predicate, tuple(args), tick), holds
+
+    def pages(self) -> Iterator[FrameFacts]:
+        """The facts in pieces, as the database gives its own. These are in memory already, so there is one."""
+        yield self
+
+    def table(self) -> FactTable:
+        """The facts, indexed for reasoning."""
+        return self._table
+
+    @cached_property
+    def _table(self) -> FactTable:
+        table = FactTable(self.model, self.facts(), self.coverage)
+        table.earliest = self.span[0] if self.span else None
+        return table
+
+
+class FactsInMemory:
+    """Each load's rows follow those of the one before it, so taking it back is cutting the frame short."""
+
+    def __init__(self, name: str) -> None:
+        self.loads: list[Load] = []
+        self._name = name
+        self._last_load = 0
+        self._frame: pl.DataFrame | None = None
+        self._totals = [Summary()]
+        self._latest: FrameFacts | None = None
+
+    def up_to(self, model: CausalLogicModel, until: int | None) -> FrameFacts:
+        """The facts as they are now. Questions with the same `until` share them, and so their index."""
+        last = LARGEST_TICK if until is None else until
+        if self._latest is None or self._latest.until != last:
+            self._latest = FrameFacts(model, self._frame, self._totals[-1], last)
+        return self._latest
+
+    def add(
+        self, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
+    ) -> tuple[Load, int]:
+        """The new load, and the number of rows that only repeated another of its own."""
+        import polars as pl
+
+        from kb.store.facts.sifting import sift
+        from kb.store.facts.spool import spool
+        from kb.store.facts.staging import gathered, spread, staged
+
+        before = self.up_to(model, None).frame()
+
+        def near(part: pl.DataFrame) -> list[pl.DataFrame]:
+            return [known.filter(pl.col("tick").is_between(part["tick"][0], part["tick"][-1]))]
+
+        known = spread(before, model).rename({"holds": "stored"})
+        with staged(self._name, model, sources, first, last, report) as facts, spool() as fresh:
+            sifted = sift(facts, near, fresh, report)
+            frame = pl.concat([before, *(gathered(part, model) for part in fresh)])
+        contents = Summary(sifted.extents, {}, facts.coverage)
+        total = self._totals[-1] + contents
+        total = Summary(total.extents, _entities(model, frame), total.coverage)
+        number, counts = self._last_load + 1, (sifted.added, sifted.already_known)
+        load = Load(number, "published", tuple(facts.sources), *counts, datetime.now(UTC), facts.coverage, "", contents)
+        self._last_load, self._frame, self._latest = number, frame, None
+        self._totals.append(total)
+        self.loads.append(load)
+        return load, facts.rows - sum(counts)
+
+    def take_back(self) -> Load:
+        """Remove the latest load, and return it as it was."""
+        if self._frame is None or not self.loads:
+            raise nothing_to_take_back(self._name)
+        load = self.loads.pop()
+        self._totals.pop()
+        self._frame, self._latest = self._frame.head(self._frame.height - load.added), None
+        return load
+
+
+def _entities(model: CausalLogicModel, frame: pl.DataFrame) -> dict[str, int]:
+    """How many constants of each type the facts name."""
+    import polars as pl
+
+    named: dict[str, list[pl.Series]] = {}
+    for (name,), facts in frame.partition_by("predicate", as_dict=True).items():
+        for position, type_name in enumerate(model.predicates[name].types):
+            named.setdefault(type_name, []).append(facts["args"].list.get(position))
+    return {type_name: pl.concat(columns).n_unique() for type_name, columns in named.items()}
