@@ -2,7 +2,8 @@
 RETURN
   COLLECT {
     MATCH (predicate:Predicate {model: $model}) WHERE predicate.name IS NOT NULL
-    RETURN predicate {.name, .types, .kind} ORDER BY predicate.number
+    WITH predicate ORDER BY predicate.number
+    RETURN predicate {.name, .types, .kind}
   } AS predicates,
   COLLECT {
     MATCH (formula:Formula {model: $model})
