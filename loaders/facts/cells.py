@@ -4,27 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date
+from typing import Any
 
 import polars as pl
 
 from kb.errors import InputError, Place
 
-# Column names are stripped, so none can be this.
-LINE = " line"
+# Column names are stripped, so none can be one of these.
+LINE, SKIPPED = " line", " skipped"
+# What a cell holds in place of a value that is no constant. It is an error only in a column that is used.
+OBJECT = "\0object"
 
 
 @dataclass(frozen=True, slots=True)
 class Table:
     """Each call of `chunks` reads from the start. A cell is text, a list of texts or null, and `LINE` numbers the rows.
 
-    Unless the table is `named`, only the order of its columns has a meaning. `typed` says that its numbers were stored
-    as numbers, so that 1.234 cannot mean 1234.
+    A column `SKIPPED` may mark rows that are no facts. Unless the table is `named`, only the order of its columns has
+    a meaning. `typed` says that its numbers were stored as numbers, so that 1.234 cannot mean 1234. In a `keyed` table
+    each row names its own columns.
     """
 
     name: str
     chunks: Callable[[], Iterator[pl.DataFrame]]
     named: bool = True
     typed: bool = True
+    keyed: bool = False
 
 
 def column_names(header: Sequence[object]) -> list[str]:
@@ -42,8 +48,35 @@ def column_names(header: Sequence[object]) -> list[str]:
     return list(names)
 
 
+def cell_of(value: Any) -> str | None:
+    """A Python value as a cell. A constant is text, so 7, 7.0 and "7" all become "7"."""
+    if isinstance(value, str):
+        return value or None
+    if isinstance(value, dict | list | tuple | set):
+        return OBJECT
+    if value is None or value != value:
+        return None
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bytes):
+        return _bytes_as_text(value) or None
+    return value.isoformat() if isinstance(value, date) else str(value) or None
+
+
+def _bytes_as_text(value: bytes) -> str:
+    """Parquet keeps both text and UUIDs as bytes. Other bytes are spelled in hexadecimal."""
+    from uuid import UUID
+
+    text = value.decode(errors="surrogateescape")
+    if "".join(text.split()).isprintable():
+        return text
+    return str(UUID(bytes=value)) if len(value) == 16 else value.hex()
+
+
 def refuse(
-    rows: pl.DataFrame, wrong: pl.Expr, source: str, cause: Callable[[dict[str, str]], str], line: str = "line"
+    rows: pl.DataFrame, wrong: pl.Expr, source: str, cause: Callable[[dict[str, Any]], str], line: str = "line"
 ) -> None:
     """Raise an error for the first row that is wrong, if there is one."""
     if rows.select(wrong.any()).item():

@@ -41,7 +41,9 @@ def write_facts(chunks: Iterable[pl.DataFrame], model: CausalLogicModel, path: P
     def laid_out(chunk: pl.DataFrame) -> pl.DataFrame:
         time = pl.col("tick")
         if size and suffix(path) == ".parquet":
-            time = (time * size).cast(pl.Datetime("ms", "UTC"))
+            # A day of a zone starts at no fixed hour of UTC, and so is written as the zone's own midnight.
+            zone = None if model.clock.zone and model.clock.counts_days else "UTC"
+            time = (time * size - model.clock.shift).cast(pl.Datetime("ms", zone))
         elif size:
             ticks = chunk["tick"].unique()
             time = time.replace_strict(ticks, list(map(model.clock.spell, ticks)), return_dtype=pl.String)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,18 +11,20 @@ from typing import Any
 
 import polars as pl
 
-from kb.clm.model import CausalLogicModel
+from kb.clm.model import Predicate, declared
 from kb.errors import InputError
-from kb.logic.formula import Atom
+from kb.logic.formula import Atom, Call
 from kb.logic.syntax import Source, parse
 
 from .files import blocks
 from .options import Options
+from .rows import Arranger
 
 # An atom, whether it holds, and the number of lines that came before the text in which its places count.
 Stated = tuple[Atom, bool, int]
 
 _LINES = 2000
+_TIME = re.compile(r"-?[0-9]+$|[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _COMPLETE = re.compile(r"[^#]*\)\s*(#.*)?")
 
 
@@ -47,39 +49,46 @@ def in_text(text: str, source: str, first_line: int = 1) -> list[Stated]:
     return [(atom, negated is None, first_line - 1) for negated, atom in (fact.children for fact in facts)]
 
 
-def line_of(stated: Stated) -> int:
-    atom, _, skipped = stated
-    return skipped + (atom.place.line if atom.place else 0)
-
-
-def chunks(literals: Iterable[Stated], model: CausalLogicModel) -> Iterator[pl.DataFrame]:
-    rows = (_row(stated, model) for stated in literals)
+def chunks(literals: Iterable[Stated], arranger: Arranger) -> Iterator[pl.DataFrame]:
+    """Rows as `Arranger.rows` gives them for a table."""
+    if not arranger.is_declared:
+        literals = list(literals)
+        _declare([atom.call for atom, _, _ in literals if atom.call], arranger)
+    rows = (_row(stated, arranger.predicates) for stated in literals)
     while block := list(islice(rows, 25 * _LINES)):
-        yield frame_of(block, "tick", pl.Int64())
+        predicates, args, times, holds, lines = zip(*block, strict=True)
+        # Polars builds lists from flat columns far faster.
+        cells = [
+            pl.Series([row[at] if at < len(row) else None for row in args], dtype=pl.String)
+            for at in range(max(1, *map(len, args)))
+        ]
+        yield pl.select(
+            pl.Series("predicate", predicates),
+            pl.concat_list(cells).list.drop_nulls().alias("args"),
+            pl.Series("time", times, pl.String),
+            pl.Series("holds", holds),
+            pl.Series("line", lines),
+        )
 
 
-def frame_of(rows: list[tuple[str, tuple[str, ...], Any, bool, int]], time: str, kind: pl.DataType) -> pl.DataFrame:
-    """Rows of predicate, arguments, time, truth and line. Polars builds lists from flat columns far faster."""
-    predicates, args, times, holds, lines = zip(*rows, strict=True)
-    cells = [
-        pl.Series([row[at] if at < len(row) else None for row in args], dtype=pl.String)
-        for at in range(max(1, *map(len, args)))
-    ]
-    return pl.select(
-        pl.Series("predicate", predicates),
-        pl.concat_list(cells).list.drop_nulls().alias("args"),
-        pl.Series(time, times, kind),
-        pl.Series("holds", holds),
-        pl.Series("line", lines),
-    )
+def _declare(calls: list[Call], arranger: Arranger) -> None:
+    """Without a model, a predicate has a time if its last argument always looks like one."""
+    static = {call.predicate for call in calls if not _TIME.match(call.terms[-1].text)}
+    for name, terms in calls:
+        if name not in arranger.predicates:
+            arranger.columns[name] = types = [f"{name} {at + 1}" for at in range(len(terms) - (name not in static))]
+            arranger.predicates[name] = Predicate(name, tuple(types), "static" if name in static else "logged")
 
 
-def _row(stated: Stated, model: CausalLogicModel) -> tuple[str, tuple[str, ...], int, bool, int]:
+def _row(stated: Stated, predicates: Mapping[str, Predicate]) -> tuple[str, list[str], str | None, bool, int]:
     atom, holds, skipped = stated
     try:
-        return *model.event(atom), holds, line_of(stated)
+        predicate, call = declared(predicates, atom)
     except InputError as error:
         raise _moved(error, skipped) from None
+    args = [term.text for term in call.terms]
+    time = None if predicate.kind == "static" else args.pop()
+    return predicate.name, args, time, holds, skipped + (atom.place.line if atom.place else 0)
 
 
 def _moved(error: InputError, lines: int) -> InputError:

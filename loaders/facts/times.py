@@ -1,71 +1,83 @@
-"""A column of times as ticks: whole numbers, Unix times, and dates in their usual spellings."""
+"""A column of times as ticks: whole numbers, Unix times, and dates in some zone."""
 
 from __future__ import annotations
 
 import warnings
 from collections.abc import Callable, Iterable
+from datetime import date, timedelta
+from itertools import pairwise
+from typing import Any
 
 import polars as pl
 
-from kb.clm.time import LARGEST_TICK, Clock
-from kb.errors import KbWarning, Place, quoted
+from kb.clm.time import EPOCH, LARGEST_TICK, UNITS, Clock
+from kb.errors import InputError, KbWarning, Place, option, quoted
+from kb.logic.words import counted
 
-from .cells import Table, refuse
+from . import spellings
+from .cells import Table, cell_of, refuse
 from .options import NANOSECONDS, Options
 
 NUMBER = r"^[-+]?[0-9]{1,24}(\.[0-9]*)?$"
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-_MONTH_NUMBERS = {
-    **{name[:length]: number for number, name in enumerate(_MONTHS, 1) for length in (3, 4, 9)},
-    **{text: number for number in range(1, 13) for text in (str(number), f"{number:02}")},
-}
-_PART = r"[0-9]{1,4}|[a-z]{3,9}"
-_GAP = r"(?:st|nd|rd|th)?(?:[-/.,] ?| )"
-_DATE = (
-    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?<a>{_PART}){_GAP}(?<b>{_PART}){_GAP}(?<c>[0-9]{{1,4}})"
-    r"(?:(?:t|,? (?:at )?)(?<hour>[0-9]{1,2})"
-    r"(?::(?<minute>[0-9]{2})(?::(?<second>[0-9]{2})(?:[.,](?<fraction>[0-9]+))?)?)?"
-    r" ?(?:(?<half>[ap])\.?m\.?)? ?(?:z|utc|gmt)? ?(?:(?<sign>[-+])(?<hours>[0-9]{1,2}):?(?<minutes>[0-9]{2})?)?)?$"
-)
-_COMPACT = r"^([0-9]{4})([0-9]{2})([0-9]{2})"
 _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,9})?Z?$"
-# The years 2000 to 2050 in a spreadsheet's count of days, and the years 2300 and 10000 in milliseconds.
+# The years 2000 to 2050 in a spreadsheet's count of days.
 _SPREADSHEET_DAYS = (36_526, 55_153)
-_FAR_FUTURE, _CALENDAR_END = 10_413_792_000_000, 253_402_300_800_000
-_TIME = pl.col("time")
-_A, _B, _C = pl.col("a"), pl.col("b"), pl.col("c")
-_SWAPPABLE = _A.str.contains(r"^[0-9]{1,2}$") & _B.str.contains(r"^[0-9]{1,2}$")
+_TIME, _TEXT, _TICK = pl.col("time"), pl.col("text"), pl.col("tick")
+# A date is read as milliseconds from 1970. Unless it is zoned they are a wall clock's, and a bare one has no hour.
+_READ, _ZONED, _BARE = pl.col("read"), pl.col("zoned"), pl.col("bare")
+
+
+def ticks_of(moments: pl.Expr, clock: Clock) -> pl.Expr:
+    """The ticks that hold some milliseconds from the Unix epoch, as `Clock.tick` gives them."""
+    if clock.zone and clock.counts_days:
+        local = moments.cast(pl.Datetime("ms", "UTC")).dt.convert_time_zone(clock.zone)
+        moments = local.dt.replace_time_zone(None).dt.epoch("ms")
+    return (moments + clock.shift) // clock.milliseconds
 
 
 class Times:
     """Reads the times of one table, whose dates all have their day and month in one order.
 
-    `everywhere` gives all the table's times afresh, for when the rows at hand do not show that order.
+    `everywhere` gives all the table's times afresh, for when the rows at hand do not show that order. `months` gathers
+    those of the dates that have no year, over all the tables of a load.
     """
 
-    def __init__(self, table: Table, clock: Clock, options: Options, everywhere: Callable[[], Iterable[pl.DataFrame]]):
+    def __init__(
+        self,
+        table: Table,
+        clock: Clock,
+        options: Options,
+        months: set[int],
+        everywhere: Callable[[], Iterable[pl.DataFrame]] = tuple,
+    ) -> None:
         self._table = table
         self._clock = clock
         self._options = options
+        self._months = months
         self._everywhere = everywhere
         self._order = options.date_order
-        self._is_first = True
+        self._zone = options.zone(clock)
+        self._has_doubted = self._has_warned = False
 
     def ticks(self, rows: pl.DataFrame) -> pl.DataFrame:
-        """The rows with a `tick` for their `time`, or 0 where that is null."""
+        """The rows with a `tick` in place of their `time`, which is 0 where that is null."""
         times = rows.select("time", "line").drop_nulls().unique("time", keep="first", maintain_order=True)
-        is_number = _TIME.str.contains(NUMBER)
-        if self._options.date_order == "ymd":
-            is_number &= ~_TIME.str.contains(r"^[0-9]{8}$")
+        is_number = self.is_number()
         found = pl.concat([self._numbers(times.filter(is_number)), self._dates(times.filter(~is_number))])
-        self._is_first = False
-        return rows.join(found, on="time", how="left", maintain_order="left").with_columns(pl.col("tick").fill_null(0))
+        rows = rows.join(found, on="time", how="left", maintain_order="left")
+        return rows.select("predicate", "args", _TICK.fill_null(0), "holds", "line")
+
+    def is_number(self) -> pl.Expr:
+        compact = _TIME.str.contains(r"^[0-9]{8}([0-9]{4}|[0-9]{6})?$") & (self._options.date_order == "ymd")
+        return _TIME.str.contains(NUMBER) & ~compact & (self._options.time_format is None)
 
     def _refuse(self, times: pl.DataFrame, wrong: pl.Expr, cause: str) -> None:
-        refuse(times, wrong, self._table.name, lambda row: cause.format(time=quoted(row["time"])))
+        refuse(times, wrong, self._table.name, lambda row: cause.replace("{time}", quoted(row["time"])))
 
     def _numbers(self, times: pl.DataFrame) -> pl.DataFrame:
+        if times.is_empty():
+            return times.select("time", tick="line")
         size, unit = self._clock.milliseconds, self._options.time_unit
         grouped = _TIME.str.contains(r"^[-+]?[1-9][0-9]{0,2}\.[0-9]{3}$")
         if not (self._table.typed or times.select((_TIME.str.contains(r"\.") & ~grouped).any()).item()):
@@ -73,107 +85,144 @@ class Times:
         whole = _TIME.str.extract(r"^[-+]?([0-9]+)").cast(pl.Int128)
         fraction = _TIME.str.extract(r"\.([0-9]{1,9})").fill_null("").str.pad_end(9, "0").cast(pl.Int128)
         billionths = (whole * 10**9 + fraction) * pl.when(_TIME.str.starts_with("-")).then(-1).otherwise(1)
-        tick = billionths // 10**9
-        if unit and size:
-            tick = billionths // (10**9 // NANOSECONDS[unit]) // 10**6 // size
-        elif unit:
-            self._refuse(times, _TIME.is_not_null(), '--time-unit needs a line such as "tick 1 minute" in the model')
-        times = times.with_columns(tick=tick)
-        self._refuse(times, pl.col("tick").abs() > LARGEST_TICK, "tick {time} is out of range")
-        if size and not unit and times.height:
-            self._doubt(times, size)
-        return times.select("time", pl.col("tick").cast(pl.Int64))
+        if unit in NANOSECONDS:
+            if not size:
+                cause = f'{option("time_unit")} needs a line such as "tick 1 minute" in the model'
+                self._refuse(times, _TIME.is_not_null(), cause)
+            moments = billionths // (10**9 // NANOSECONDS[unit]) // 10**6
+            cause = f"{{time}} is past the calendar's end; is {option('time_unit', unit)} the right unit?"
+            self._refuse(times, moments.abs() > 9000 * 366 * UNITS["day"], cause)
+            return times.select("time", tick=ticks_of(moments.cast(pl.Int64), self._clock))
+        times = times.with_columns(tick=billionths // 10**9)
+        if size and not (unit or self._has_doubted):
+            self._doubt(times)
+        self._refuse(times, _TICK.abs() > LARGEST_TICK, "tick {time} is out of range")
+        return times.select("time", _TICK.cast(pl.Int64))
 
-    def _doubt(self, times: pl.DataFrame, size: int) -> None:
-        """A number is a tick, but some are far more likely a spreadsheet's dates, or Unix times."""
-        ticks = times["tick"]
-        if not self._table.typed and ticks.is_between(*_SPREADSHEET_DAYS).all():
-            doubt = "looks like a spreadsheet's number for a date; save that column as dates"
-            self._refuse(times, _TIME.str.contains(r"\.[0-9]*[1-9]"), "{time} " + doubt)
-        elif ticks.is_between(_FAR_FUTURE // size, _CALENDAR_END // size).all():
-            doubt = "may be a Unix time; if so, take this load back and pass --time-unit s or ms"
-        else:
-            return
-        if self._is_first:
-            time, line, tick = times.select("time", "line", "tick").row(0)
-            reading = f"{time} was read as a tick, which is {self._clock.spell(tick)}, but {doubt}"
-            warnings.warn(f"{Place(self._table.name, line)}: {reading}", KbWarning, stacklevel=2)
+    def _doubt(self, times: pl.DataFrame) -> None:
+        """A number is a tick, unless the first ones are far more likely dates or Unix times."""
+        self._has_doubted = True
+        middle = times["tick"].sort()[times.height // 2]
+        kind = self._clock.doubt(middle)
+        advice = f"pass {option('date_order', 'ymd')}" if kind == "a date" else f"pass {option('time_unit', 's')} or ms"
+        if not self._table.typed and times["tick"].is_between(*_SPREADSHEET_DAYS).all():
+            kind, advice = "a spreadsheet's number for a date", "save that column as dates"
+        cause = f"{{time}} looks like {kind}, and not like a tick; {advice}, or else pass {option('time_unit', 'tick')}"
+        if kind:
+            self._refuse(times, middle == _TICK, cause)
 
     def _dates(self, times: pl.DataFrame) -> pl.DataFrame:
-        size = self._clock.milliseconds
+        clock, zone = self._clock, self._zone
         if times.is_empty():
-            return times.select("time", tick=pl.col("line"))
-        if size is None:
-            self._refuse(_parts(times.head(1)), _A.is_null(), "a time is a whole number of ticks, and {time} is not")
+            return times.select("time", tick="line")
+        times = self.moments(times)
+        if zone is None and not (clock.zone and clock.counts_days):
+            return times.select("time", tick=ticks_of(_READ, clock))
+
+        def tick(which: Any) -> pl.Expr:
+            def moment(wall: pl.Expr) -> pl.Expr:
+                local = wall.cast(pl.Datetime("ms")).dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
+                return local.dt.epoch("ms")
+
+            # Where the clocks skip midnight, that still names the start of the day.
+            dawn = moment(pl.when(_READ % UNITS["day"] == 0).then(_READ + UNITS["hour"]))
+            found = ticks_of(pl.when(_ZONED).then(_READ).otherwise(moment(_READ).fill_null(dawn)), clock)
+            is_own_day = ~_ZONED & (_BARE | (zone == clock.zone)) & clock.counts_days
+            return pl.when(is_own_day).then(_READ // clock.milliseconds).otherwise(found)
+
+        try:
+            times = times.with_columns(tick=tick("earliest"), later=tick("latest"))
+        except pl.exceptions.ComputeError:
+            raise InputError(f"polars does not know the zone {zone or clock.zone} yet; upgrade it") from None
+        self._refuse(times, _TICK.is_null(), f"the clocks of {zone} skip {{time}}; is that the zone of these times?")
+        if not self._has_warned and (twice := times.filter(pl.col("later") != _TICK)).height:
+            self._has_warned = True
+            more = f", as with {counted(twice.height - 1, 'more time')}" * (twice.height > 1)
+            cause = f"{twice['time'][0]} comes twice in {zone}, and was read as the earlier{more}"
+            place = Place(self._table.name, twice["line"][0])
+            warnings.warn(f"{place}: {cause}. For the later, add its offset", KbWarning, stacklevel=2)
+        return times.select("time", "tick")
+
+    def moments(self, times: pl.DataFrame) -> pl.DataFrame:
+        """Dates with the columns `read`, `zoned` and `bare`."""
+        codes = self._options.time_format
+        if self._clock.milliseconds is None:
+            if not (codes or spellings.are_dates(times["time"].head(1))):
+                self._refuse(times, _TIME.is_not_null(), "a time is a whole number of ticks, and {time} is not")
             self._refuse(times, _TIME.is_not_null(), 'a date needs a line such as "tick 1 minute" in the model')
-        is_iso = _TIME.str.contains(_ISO)
+        times = times.with_columns(text=_TIME)
+        if codes is not None:
+            # A workbook's own dates come in ISO's order, whatever the format of its text.
+            stored = pl.when(_TIME.str.contains(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}") & ("%Y-%d" not in codes)).then(_TIME)
+            texts = pl.Series(list(map(spellings.respeller(codes), times["time"])), dtype=pl.String)
+            times = times.with_columns(text=pl.coalesce(texts, stored, pl.lit("")))
+        is_iso = _TEXT.str.contains(_ISO)
         # Machines' timestamps, which seldom repeat, are read ten times as fast this way.
-        iso = _TIME.str.strip_suffix("Z").str.replace(" ", "T", literal=True)
-        moments = pl.concat(
-            [
-                times.filter(is_iso).with_columns(
-                    moment=iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False).dt.epoch("us")
-                    // 1000
-                ),
-                self._spelled(_parts(times.filter(~is_iso))),
-            ]
-        ).sort("line")
+        iso = _TEXT.str.strip_suffix("Z").str.replace(" ", "T", literal=True)
+        iso = iso.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False).dt.epoch("us") // 1000
+        found = (
+            times.filter(is_iso)
+            .select("time", "line", read=iso, zoned=_TEXT.str.ends_with("Z"))
+            .with_columns(bare=False)
+        )
+        if found.height < times.height:
+            found = pl.concat([found, self._spelled(spellings.parts(times.filter(~is_iso), "text"))]).sort("line")
         cause = "a time is a whole number of ticks or a date like 2026-03-01T14:07, and {time} is not"
-        self._refuse(moments, pl.col("moment").is_null(), cause + (f" (in {self._order} order)" if self._order else ""))
-        return moments.select("time", tick=pl.col("moment") // size)
+        cause += (
+            f" (in {self._order} order)" * bool(self._order) + f"; for another spelling pass {option('time_format')}"
+        )
+        self._refuse(found, _READ.is_null(), f"{{time}} is no time in the format {codes}" if codes else cause)
+        return found
 
     def _spelled(self, parts: pl.DataFrame) -> pl.DataFrame:
-        unclear = _SWAPPABLE & ((_A.cast(pl.Int64, strict=False) != _B.cast(pl.Int64, strict=False)) | ~_is_year(_C))
-        if self._order is None and parts.select(unclear.any()).item():
-            self._order = _evident_order(parts) or next(
-                filter(None, (_evident_order(_parts(times.unique("time"))) for times in self._everywhere())), None
-            )
+        if self._order is None and parts.select(spellings.UNCLEAR.any()).item():
+            later = (spellings.evident_order(spellings.parts(times.unique("time"))) for times in self._everywhere())
+            self._order = spellings.evident_order(parts) or next(filter(None, later), None)
             if self._order is None:
-                cause = "day and month could be swapped in {time}; pass --date-order dmy, mdy or ymd"
-                self._refuse(parts, unclear, cause)
-        return parts.select("time", "line", moment=_milliseconds(self._order))
+                cause = f"day and month could be swapped in {{time}}; pass {option('date_order', 'dmy')}, mdy or ymd"
+                self._refuse(parts, spellings.UNCLEAR, cause)
+        if (parts["c"] == spellings.NO_YEAR).any():
+            parts = self._with_years(parts)
+        zoned, bare = pl.coalesce("utc", "sign").is_not_null(), pl.col("hour").is_null()
+        return parts.select("time", "line", read=spellings.milliseconds(self._order), zoned=zoned, bare=bare)
+
+    def _with_years(self, parts: pl.DataFrame) -> pl.DataFrame:
+        """A date without a year falls in the twelve months that the options give, however the rows are ordered."""
+        lacks, month = pl.col("c") == spellings.NO_YEAR, spellings.MONTH_BY_NAME
+        if self._options.year is None:
+            self._refuse(parts, lacks, f"{{time}} has no year; pass one, as in {option('year', 2026)}")
+        year, _, first = str(self._options.year).partition("-")
+        self._months.update(parts.filter(lacks).select(month.drop_nulls()).to_series())
+        seen = sorted(self._months)
+        if not first and seen and (seen[-1] - seen[0] == 11 or any(b - a > 6 for a, b in pairwise(seen))):
+            advice = f"give the log's first month, as in {option('year', f'{year}-{seen[-1]:02}')}"
+            self._refuse(parts, lacks & month.is_in([seen[0], seen[-1]]), f"{{time}} may be in another year; {advice}")
+        years = (month < int(first or 1)).cast(pl.Int64) + int(year)
+        return parts.with_columns(c=pl.when(lacks).then(years.cast(pl.String)).otherwise("c"))
 
 
-def _parts(times: pl.DataFrame) -> pl.DataFrame:
-    text = _TIME.str.to_lowercase().str.replace_all(r"\s+", " ")
-    text = text.str.replace(_COMPACT + r"t([0-9]{2})([0-9]{2})([0-9]{2})", "$1-$2-${3}t$4:$5:$6")
-    text = text.str.replace(_COMPACT + r"($|[t ])", "$1-$2-$3$4")
-    return times.with_columns(parts=text.str.extract_groups(_DATE)).unnest("parts")
-
-
-def _is_year(part: pl.Expr) -> pl.Expr:
-    return part.str.contains(r"^[0-9]{4}$")
-
-
-def _evident_order(parts: pl.DataFrame) -> str | None:
-    """The order that the first telling date has. One that starts 24/01/ may start with its day or with its year."""
-    first, second = _A.cast(pl.Int64, strict=False), _B.cast(pl.Int64, strict=False)
-    order = pl.when(second > 12).then(pl.lit("mdy")).when((first > 12) & _is_year(_C)).then(pl.lit("dmy"))
-    found: str | None = parts.filter(_SWAPPABLE).select(order.drop_nulls().first()).item()
-    return found
-
-
-def _milliseconds(order: str | None) -> pl.Expr:
-    """Since the Unix epoch, from the parts of a date. Null if there is no such moment."""
-
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).cast(pl.Int64).fill_null(0)
-
-    year_first = _is_year(_A) | (~_is_year(_C) & _A.str.contains("^[0-9]") & pl.lit(order == "ymd"))
-    month_first = _A.str.contains("^[a-z]") | (_SWAPPABLE & ~year_first & pl.lit(order == "mdy"))
-    year = pl.when(year_first).then(_A).otherwise(_C)
-    century = pl.when(year.str.len_chars() != 2).then(pl.lit("")).when(year < "69").then(pl.lit("20"))
-    year = century.otherwise(pl.lit("19")) + year
-    month = pl.when(month_first).then(_A).otherwise(_B).replace_strict(_MONTH_NUMBERS, default=None)
-    day = pl.when(year_first).then(_C).when(month_first).then(_B).otherwise(_A)
-    days = pl.concat_str(year, month, day, separator="-").str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64)
-    half, hour = pl.col("half"), number("hour")
-    sound = _is_year(year) & (hour <= pl.when(half.is_null()).then(23).otherwise(12))
-    sound &= (number("minute") < 60) & (number("second") < 60) & (number("hours") < 24) & (number("minutes") < 60)
-    if order == "ymd":
-        sound &= year_first | ~_SWAPPABLE
-    hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + (half == "p").cast(pl.Int64) * 12)
-    offset = (number("hours") * 60 + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(1)
-    thousandths = pl.col("fraction").fill_null("").str.pad_end(3, "0").str.head(3).cast(pl.Int64)
-    minutes = (days * 24 + hour) * 60 + number("minute") - offset
-    return pl.when(sound).then((minutes * 60 + number("second")) * 1000 + thousandths)
+def bound(time: str | int | date, clock: Clock, options: Options, place: Place, *, upper: bool = False) -> int:
+    """`Clock.bound`, for a time that is spelled as in a file with these options."""
+    text = (cell_of(time) or "").strip()
+    times = Times(Table(place.source, lambda: iter(())), clock, options, set())
+    row = pl.DataFrame({"predicate": "", "args": "", "time": text, "holds": True, "line": pl.Series([0])})
+    if clock.milliseconds is None:
+        return clock.bound(text, place, upper=upper)
+    if row.select(times.is_number()).item():
+        is_date = options.time_unit != "tick" and text.isdecimal() and clock.doubt(int(text)) == "a date"
+        if options.time_unit is None or is_date:
+            return clock.bound(text, place, upper=upper)
+        return int(times.ticks(row)["tick"][0])
+    try:
+        read, zoned, bare = times.moments(row).select(_READ, _ZONED, _BARE).row(0)
+        moment = EPOCH + timedelta(milliseconds=read)
+        time = moment if zoned else moment.date() if bare else moment.replace(tzinfo=None)
+        if not (bare and clock.counts_days):
+            time = EPOCH + timedelta(milliseconds=Clock(1, options.zone(clock)).bound(time, place, upper=upper))
+    except (InputError, OverflowError) as error:
+        # The options that a column's error suggests are not those of every verb.
+        cause = error.cause.partition("; ")[0] if isinstance(error, InputError) else f"{text} is out of range"
+        raise InputError(
+            cause + "; write it like 2026-03-01T14:07" * ("2026-03-01T14:07" not in cause), place
+        ) from None
+    return clock.bound(time, place, upper=upper)

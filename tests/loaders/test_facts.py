@@ -10,7 +10,7 @@ from kb.clm.model import Event
 from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning
 from kb.loaders.clm import from_text
-from kb.loaders.facts import Options, read, survey
+from kb.loaders.facts import Options, Reader, survey
 from kb.loaders.facts import files as facts_files
 from kb.loaders.facts import literals as facts_literals
 
@@ -40,7 +40,7 @@ FRAME = pl.DataFrame(
 
 
 def literals(source, model=PLAIN, **options):
-    rows = (row for chunk in read(source, model, Options(**options)) for row in chunk.rows())
+    rows = (row for chunk in Reader(model, Options(**options)).read(source) for row in chunk.rows())
     return ["not " * (not holds) + model.spell(Event(name, args, tick)) for name, args, tick, holds, _ in rows]
 
 
@@ -112,9 +112,9 @@ def test_columns_map_any_layout(saved):
 
 
 def test_a_first_fact_is_not_silently_taken_for_a_header(saved):
-    with pytest.raises(InputError, match=r"f.csv:1: .*--no-header"):
+    with pytest.raises(InputError, match=r"f.csv:1: .*header=False"):
         literals(saved("1,2\n3,4\n"), predicate="Calls")
-    with pytest.warns(KbWarning, match="--no-header"):
+    with pytest.warns(KbWarning, match="header=False"):
         literals(saved("web,api\napi,db\n"), predicate="Calls")
 
 
@@ -157,15 +157,17 @@ def test_times_are_floored_and_numbers_can_count_from_the_epoch():
 def test_numbers_that_are_hardly_ticks_are_doubted(saved):
     with pytest.raises(InputError, match="spreadsheet"):
         literals(saved("a,time\ndb,46082.5861\n"), TIMED, predicate="Fault")
-    with pytest.warns(KbWarning, match="spreadsheet"):
+    with pytest.raises(InputError, match="spreadsheet"):
         literals(saved("a,time\ndb,46082\n"), TIMED, predicate="Fault")
-    with pytest.warns(KbWarning, match="--time-unit"):
-        times([1774102079])
+    for number, remedy in ((1774102079, 'time_unit="s"'), (1774102079000, 'time_unit="s"'), (20260321, "date_order")):
+        with pytest.raises(InputError, match=f"DataFrame:1: .*{remedy}"):
+            times([number])
+    assert times([20260321], time_unit="tick") == ["2008-07-09T16:01"]
 
 
 def test_day_and_month_are_never_guessed(saved, monkeypatch):
     for unclear in ("01/02/2026", "24/01/15"):
-        with pytest.raises(InputError, match=r"DataFrame:2: .*--date-order"):
+        with pytest.raises(InputError, match=r"DataFrame:2: .*date_order"):
             times(["03/03/2026", unclear])
     assert times(["01/02/2026"], date_order="mdy") == times(["26/01/02"], date_order="ymd") == ["2026-01-02T00:00"]
     with pytest.raises(InputError, match=r"DataFrame:2: .*dmy order"):
@@ -189,7 +191,8 @@ def test_what_is_no_time_is_refused(time):
     [
         ("Falt,db,,4,", 'Did you mean "Fault"'),
         (",db,,4,", "no predicate"),
-        ("Alert,db,,4,", 'takes 2 arguments and a time, but this row has "db"'),
+        ("Alert,db,,4,", 'column "b" is blank'),
+        ("Fault,db,more,4,", 'takes 1 argument and a time, but this row has "db", "more"'),
         ("Fault,db,,,", "needs a time"),
         ("Calls,a,b,4,", "has no time"),
         ("Fault,db,,soon,", "whole number of ticks"),
@@ -198,7 +201,7 @@ def test_what_is_no_time_is_refused(time):
         ("Fault,db,,99999999999999999999,", "out of range"),
         ("Fault,db,,4,maybe", "true or false"),
         ("Fault,db,,4,true,more", "more cells"),
-        ('Fault,5" disk,,4,', "quote"),
+        ('Fault,"5" disk,,4,', "quote"),
         ('Fault,"db,,4,', "quote"),
         (f"Fault,{'x' * 1001},,4,", "1,000 characters"),
     ],
@@ -216,14 +219,15 @@ def test_a_bad_row_is_named_by_its_line(saved, monkeypatch, row, message, block)
         ("f.facts", "Fault(a, 1)\n" * 7 + "Fault(a)\n", "f.facts:8:1: .*takes 2"),
         ("f.facts", "Fault(a, 1)\n" * 7 + "Fault(a 1\n", "f.facts:8:"),
         ("f.jsonl", JSON + "\n{oops\n", "f.jsonl:5: "),
-        ("f.json", '[\n{"predicate": "Fault"}\n]', "f.json:1: "),
+        ("f.json", '[\n{"predicate": "Fault"}\n]', "f.json:2: "),
         ("f.jsonl", '{"predicate": "Critical", "a": {"b": 1}}', "neither text"),
         ("f.parquet", "text", "as Parquet"),
         ("f.csv", b"predicate,a\nCritical,\xe9\n", "UTF-8"),
-        ("f.csv", "a,b\nx,y\n", "--predicate"),
+        ("f.csv", "a,b\nx,y\n", "predicate="),
         ("f.csv", "predicate,a,when\nFault,x,1\n", '"time" column'),
-        ("f.csv", "predicate,kind,service,time\nAlert,x,y,1\n", "another order"),
-        ("f.xlsx", "", "CSV"),
+        ("f.csv", "predicate,a,b,time\nAlert,,y,1\n", 'f.csv:2: column "a" is blank'),
+        ("f.xlsx", "", "as a workbook"),
+        ("f.zip", "", "CSV"),
     ],
 )
 def test_a_bad_file_says_what_is_wrong(saved, monkeypatch, name, content, message):
@@ -244,7 +248,7 @@ def test_missing_cut_and_empty_files(saved, tmp_path):
 def test_a_survey_declares_predicates_types_and_the_tick(saved):
     rows = "Meets,ann,bo,x,2026-03-01 10:00\nMeets,bo,ann,y,2026-03-01 12:00\nLeaves,bo,,,2026-03-02\nKnows,bo,ann,,\n"
     path = saved("predicate,person,other,room name,time\n" + rows * 2)
-    predicates, clock, frame = survey([path])
+    predicates, clock, frame, _ = survey([path])
     declared = ["logged Meets(Person, Person, RoomName, Time)", "logged Leaves(Person, Time)", "Knows(Person, Person)"]
     assert ([*map(str, predicates.values())], str(clock), frame.height) == (declared, "1 hour", 4)
     assert frame.row(0) == ("Meets", ["ann", "bo", "x"], clock.tick("2026-03-01T10:00"), True)
@@ -253,7 +257,7 @@ def test_a_survey_declares_predicates_types_and_the_tick(saved):
 
 def test_a_survey_keeps_two_numberings_apart(saved):
     path = saved("kind,device,start,end\n" + "".join(f"{at % 3},{at},{at},0\n" for at in range(20)))
-    predicates, clock, _ = survey([path], Options("Alarm", "device,kind,start"))
+    predicates, clock, *_ = survey([path], Options("Alarm", "device,kind,start"))
     assert (str(predicates["Alarm"]), clock) == ("logged Alarm(Device, Kind, Time)", Clock())
     assert [p.kind for p in survey([saved("\n".join(FACTS), "f.facts")]).predicates.values()][::2] == [
         "logged",
