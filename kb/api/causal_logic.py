@@ -378,7 +378,7 @@ class CausalLogic(Model):
         from kb.clm.learning.backtest import backtest
 
         model, log = self._current().model, self._log(None)
-        tick = model.clock.tick(first, Place(option("first")))
+        tick = formats.bound(first, model.clock, Place(option("first")))
         return backtest(model, log.frame(), log.coverage, tick, Budget.start(timeout, memory))
 
     def add_facts(
@@ -472,7 +472,8 @@ class CausalLogic(Model):
         return log.table() if isinstance(log, FrameFacts) else log
 
     def _tick(self, keyword: str, time: Time | None) -> int | None:
-        return None if time is None else self._rules.model.clock.tick(time, Place(option(keyword)))
+        clock, place = self._rules.model.clock, Place(option(keyword))
+        return None if time is None else formats.bound(time, clock, place, upper=keyword == "until")
 
     def _inquiry(self, question: Question, since: Time | None, until: Time | None, budget: Budget) -> Inquiry:
         if question.everything:

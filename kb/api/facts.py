@@ -33,7 +33,8 @@ if TYPE_CHECKING:
 class FactsAdded:
     """`added` and `already_known` count distinct facts, and `repeated` the rows that said one of them again.
 
-    `coverage` is what this load covers: for each logged predicate, its spans in ticks.
+    `coverage` is what this load covers: for each logged predicate, its spans in ticks. `skipped` counts the rows
+    that `where` left out, and the lines that `pattern` did not match.
     """
 
     added: int
@@ -41,11 +42,13 @@ class FactsAdded:
     load: int
     coverage: Mapping[str, Sequence[Span]]
     repeated: int = 0
+    skipped: int = 0
 
     def __str__(self) -> str:
         known = f", {self.already_known:,} already known" * bool(self.already_known)
         repeated = f", {counted(self.repeated, 'repeated row')} skipped" * bool(self.repeated)
-        return f"Load {self.load}: {counted(self.added, 'fact')} added{known}{repeated}."
+        skipped = f", {counted(self.skipped, 'row')} skipped for not matching" * bool(self.skipped)
+        return f"Load {self.load}: {counted(self.added, 'fact')} added{known}{repeated}{skipped}."
 
 
 def add_facts(
@@ -68,13 +71,14 @@ def add_facts(
         if predicate not in model.predicates:
             raise formats.loader("facts.rows").undeclared(predicate, model)
     options = reader.Options(**layout)
-    start = None if first is None else model.clock.tick(first, Place(option("first")))
-    end = None if last is None else model.clock.tick(last, Place(option("last")))
+    start = None if first is None else reader.bound(first, model.clock, options, Place(option("first")))
+    end = None if last is None else reader.bound(last, model.clock, options, Place(option("last")), upper=True)
     if start is not None and end is not None and start > end:
         raise InputError(f"{option('first')} is later than {option('last')}")
-    read = [Source(reader.name_of(source), reader.read(source, model, options), predicate) for source in sources]
+    reading = reader.Reader(model, options)
+    read = [Source(reader.name_of(source), reading.read(source), predicate) for source in sources]
     load, repeated = add(model, read, start, end, progress or (lambda *_: None))
-    return FactsAdded(load.added, load.already_known, load.number, load.coverage, repeated)
+    return FactsAdded(load.added, load.already_known, load.number, load.coverage, repeated, reading.skipped)
 
 
 def warn_of_contradictions(model: CausalLogicModel, facts: StoredFacts | FrameFacts) -> None:

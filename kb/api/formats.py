@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 from kb.errors import InputError, Place, option
 from kb.files import File, suffix, write_errors
+
+if TYPE_CHECKING:
+    from kb.clm.time import Clock
 
 LOADERS = {
     ".scm": "scm",
@@ -41,6 +46,21 @@ def loader(name: str) -> Any:
 def is_model_file(text: str) -> bool:
     """Whether a MODEL argument names a file rather than a stored model."""
     return suffix(text) in LOADERS or (os.sep in text and os.path.isfile(text))
+
+
+def is_fact_file(text: str, has_layout: bool) -> bool:
+    """Whether an argument that may name a model names a file of facts. A log's name may end in anything, or nothing."""
+    if suffix(text) in LOADERS and suffix(text) != ".txt":
+        return False
+    return suffix(text) in FACT_FILES or sum(map(bool, (suffix(text), has_layout, os.path.isfile(text)))) > 1
+
+
+def bound(time: str | int | date, clock: Clock, place: Place, *, upper: bool = False) -> int:
+    """`Clock.bound`, for a time in any spelling that a fact file may have. The reader is slow to import."""
+    with suppress(InputError):
+        return clock.bound(time, place, upper=upper)
+    reader = loader("facts")
+    return int(reader.bound(time, clock, reader.Options(), place, upper=upper))
 
 
 def parse(files: Sequence[File], **options: Any) -> Any:

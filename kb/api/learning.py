@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -15,8 +16,9 @@ from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.clm.time import Clock
-from kb.errors import InputError, Place, option
+from kb.errors import InputError, KbWarning, Place, option
 from kb.files import File
+from kb.logic.words import counted
 
 if TYPE_CHECKING:
     import polars as pl
@@ -62,13 +64,15 @@ def learn(
     search = search_options(discover, require, forbid, label, longest_lag, same_tick, tentative)
     reader = formats.loader("facts")
     clock = None if tick is None else Clock.of(tick, Place(option("tick")))
-    predicates, clock, frame = reader.survey(sources, reader.Options(**layout, tick=clock))
+    options = reader.Options(**layout, tick=clock)
+    predicates, clock, frame, skipped = reader.survey(sources, options)
+    if skipped:
+        warnings.warn(f"{counted(skipped, 'row')} skipped for not matching.", KbWarning, stacklevel=2)
     logged: Sequence[str] = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
     priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
     if until is not None:
-        frame = frame.filter(
-            ~frame["predicate"].is_in(logged) | (frame["tick"] <= clock.tick(until, Place(option("until"))))
-        )
+        last = reader.bound(until, clock, options, Place(option("until")), upper=True)
+        frame = frame.filter(~frame["predicate"].is_in(logged) | (frame["tick"] <= last))
     ticks = frame.filter(frame["predicate"].is_in(logged))["tick"]
     if until is not None and ticks.is_empty():
         raise InputError("there is no event up to this time", Place(option("until")))

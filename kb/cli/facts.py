@@ -16,8 +16,23 @@ from kb.views.text import table
 file_layout = options.together(
     click.option("--predicate", metavar="NAME", help="The predicate of every row."),
     click.option("--columns", metavar="A,B,TIME", help="The columns that hold the arguments, with the time last."),
+    click.option(
+        "--where",
+        multiple=True,
+        metavar="COLUMN=VALUE",
+        help="Keep only such rows, or with != the others.",
+    ),
+    click.option("--pattern", metavar="REGEX", help="Read plain text, with the named groups as columns."),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook.  [default: the first]"),
     click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date like 01/02/2026."),
-    click.option("--time-unit", type=click.Choice(["s", "ms", "us", "ns"]), help="Read numbers as Unix times."),
+    click.option(
+        "--time-unit",
+        type=click.Choice(["s", "ms", "us", "ns", "tick"]),
+        help="Read numbers as Unix times or ticks.",
+    ),
+    click.option("--time-format", metavar="FORMAT", help="The spelling of times, in strptime codes."),
+    click.option("--time-zone", metavar="NAME", help="The zone of times that carry none.  [default: the model's]"),
+    click.option("--year", metavar="YEAR[-MONTH]", help="The year of dates that have none, or their first month."),
     click.option("--separator", metavar="CHARACTER", help="What stands between the cells."),
     click.option(
         "--no-header", "header", is_flag=True, flag_value=False, default=True, help="The first row is a fact."
@@ -49,7 +64,7 @@ def _progress() -> Iterator[Callable[[str, int, int | None], None] | None]:
 @click.option("--undo", is_flag=True, help="Take back the latest load.")
 @options.as_json
 def facts(model: str, files: tuple[str, ...], listing: bool, undo: bool, as_json: bool, **settings: Any) -> None:
-    """Add facts from .csv, .tsv, .jsonl, .parquet or .facts files: all, or none."""
+    """Add facts from CSV, TSV, JSON, Parquet, .xlsx, plain text or .facts files: all, or none."""
     if bool(files) + listing + undo != 1:
         raise click.UsageError("give fact files, or --list, or --undo.")
     with options.opened(model) as stored:

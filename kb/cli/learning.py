@@ -10,12 +10,12 @@ import kb
 from kb.api import formats
 from kb.cli import options
 from kb.cli.facts import file_layout
-from kb.files import suffix
 from kb.logic.words import counted
 from kb.views.text import table
 
 _SHOWN = 15
-_LAYOUT = ("predicate", "columns", "date_order", "time_unit", "separator", "encoding", "tick")
+_LAYOUT = {"predicate", "columns", "where", "pattern", "sheet", "separator", "encoding", "tick"}
+_LAYOUT |= {"date_order", "time_unit", "time_format", "time_zone", "year"}
 
 
 @click.command()
@@ -39,9 +39,10 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
     MODEL may instead be one or more fact files, whose columns then declare the predicates.
     """
     chosen = {name: value for name, value in options.given(settings).items() if value != ()}
-    if all(suffix(source) in formats.FACT_FILES for source in sources):
+    has_layout = not header or bool(chosen.keys() & _LAYOUT)
+    if all(formats.is_fact_file(source, has_layout) for source in sources):
         result = kb.learn(*sources, header=header, **chosen)
-    elif len(sources) > 1 or not header or chosen.keys() & _LAYOUT:
+    elif len(sources) > 1 or has_layout:
         raise click.UsageError("give one model, or else fact files with their layout. kb facts adds facts to a model.")
     else:
         with options.opened(sources[0]) as model:
