@@ -2,12 +2,13 @@
 
 Write each coin's probability as 1 - exp(-rate). Rates then add up: an event for which formula j tosses `coins[j]`
 coins is true with probability 1 - exp(-coins @ rates). All false events together contribute -misses @ rates to the
-log-likelihood, where `misses` counts each formula's coins for them. The sum is concave in the rates, so Newton's
-method, kept to rates of 0 or more, finds the one maximum.
+log-likelihood, where `misses` counts each formula's coins for them. The sum is concave in the rates, so L-BFGS-B,
+kept to rates of 0 or more, finds the one maximum.
 """
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,8 +23,10 @@ VERY_STRONG = 5.0
 
 _LEAST_RATE = 1e-100
 _MOST_RATE = 200.0
-_MOST_STEPS = 200
-_MOST_PIVOTS = 12
+_MOST_STARTS = 20
+# The climb stops at a gradient of this many times the root of the tolerance. Rates that stand in for each other gain
+# far more than the square of their gradients.
+_FLAT = 0.03
 
 
 def log_chance(rate: Floats) -> Floats:
@@ -73,43 +76,44 @@ def likeliest_rates(trials: Trials, budget: Budget, guess: Floats | None = None,
     rates = np.where(hits > 0, hits / tossed / len(hits) if guess is None else guess, 0.0)
     if np.any((trials.rate(rates) <= 0) & trials.coins.any(axis=1)):
         rates = np.maximum(rates, 1e-3 * hits / tossed)
-    best = -np.inf
-    for _ in range(_MOST_STEPS):
-        budget.check()
-        # Newton's method only doubles a rate that is far too low. Expectation-maximisation gets its scale at once.
-        for _ in range(2):
+    # At the maximum no formula gains by a higher rate, which puts a floor under the rate of every event.
+    floor = np.log1p(trials.weight * (trials.coins / np.maximum(trials.misses, _LEAST_RATE)).max(axis=1, initial=0))
+    for _ in range(_MOST_STARTS):
+        # Expectation-maximisation gets each rate's order of magnitude, on which the scale of the climb depends.
+        for _ in range(3):
             rates = rates * ((trials.weight * (1 + slope(trials.rate(rates)))) @ trials.coins) / tossed
-        before = trials.log_likelihood(rates)
-        gradient = (trials.weight * slope(trials.rate(rates))) @ trials.coins - trials.misses
-        step = _newton(trials.information(rates), gradient, rates) - rates
-        after = before
-        for size in (1.0, 0.9, 0.5, 0.1, 0.01):
-            if (value := trials.log_likelihood(rates + size * step)) >= before:
-                rates, after = rates + size * step, value
-                break
-        if after - best < tolerance:
+        rates, gain = _climb(trials, rates, np.maximum(floor / 2, _LEAST_RATE), tolerance, budget)
+        if gain < tolerance:
             break
-        best = after
     return rates
+
+
+def _climb(trials: Trials, start: Floats, lowest: Floats, tolerance: float, budget: Budget) -> tuple[Floats, float]:
+    """Better rates by L-BFGS-B, and what they gain. Each is measured in its standard errors at the start.
+
+    The likelihood falls without bound as an event's rate nears 0, which defeats a line search. So below `lowest`, where
+    the maximum cannot lie, its tangent stands in for it.
+    """
+    from scipy.optimize import Bounds, minimize
+
+    slopes = slope(np.maximum(trials.rate(start), lowest))
+    scale = np.sqrt(np.maximum((trials.weight * slopes * (1 + slopes)) @ trials.coins**2, _LEAST_RATE))
+
+    def loss(scaled: Floats) -> tuple[float, Floats]:
+        budget.check()
+        rates = scaled / scale
+        rate = trials.rate(rates)
+        held = np.maximum(rate, lowest)
+        slopes = trials.weight * slope(held)
+        value = np.sum(trials.weight * log_chance(held)) + slopes @ (rate - held) - trials.misses @ rates
+        return -float(value), (trials.misses - slopes @ trials.coins) / scale
+
+    options = {"ftol": 0.0, "gtol": _FLAT * math.sqrt(tolerance), "maxcor": 20}
+    found = minimize(loss, start * scale, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options)
+    return found.x / scale, loss(start * scale)[0] - found.fun
 
 
 def normalised(information: Floats) -> tuple[Floats, Floats]:
     """The matrix scaled to a unit diagonal and made invertible, and the scale: rates span ten orders of magnitude."""
     scale = np.sqrt(np.maximum(np.diag(information), _LEAST_RATE))
     return information / scale / scale[:, None] + 1e-9 * np.eye(len(scale)), scale
-
-
-def _newton(information: Floats, gradient: Floats, rates: Floats) -> Floats:
-    """The top of the quadratic model among rates of 0 or more, by exchanging those that are held at 0."""
-    matrix, scale = normalised(information)
-    target = matrix @ (rates * scale) + gradient / scale
-    free = (rates > 0) | (gradient > 0)
-    for pivot in range(_MOST_PIVOTS + len(rates)):
-        top = np.zeros(len(rates))
-        top[free] = np.linalg.solve(matrix[np.ix_(free, free)], target[free])
-        # Exchanges can go round in circles, so in the end rates only leave.
-        wrong = np.where(free, top < 0, (target - matrix @ top > 1e-9) & (pivot < _MOST_PIVOTS))
-        if not wrong.any():
-            break
-        free ^= wrong
-    return np.maximum(top, 0) / scale
