@@ -216,6 +216,7 @@ class Base:
         *,
         top: int | None = None,
         timeout: float = DEFAULT_SECONDS,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Extensions:
         """The stable extensions of a stored framework.
@@ -225,6 +226,7 @@ class Base:
                 name for its latest answer from `argue`.
             top: The most extensions to list, 1,000 by default.
             timeout: The seconds that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> with kb.connect() as base:
@@ -235,11 +237,11 @@ class Base:
         from kb.api.extensions import extensions_in
 
         if answer := find_answer(self.database, name):
-            return written(extensions_in(self.database, answer, top, timeout), out)
+            return written(extensions_in(self.database, answer, top, Budget.start(timeout, effort=effort)), out)
         model = self.model(name)
         if not hasattr(model, "extensions"):
             raise unsuited(model, "extensions", "a framework, or the id of an answer from argue")
-        found: Extensions = model.extensions(top=top, timeout=timeout, out=out)
+        found: Extensions = model.extensions(top=top, timeout=timeout, effort=effort, out=out)
         return found
 
     def export(self, name: str, path: File | None = None, *, out: File | None = None) -> str:

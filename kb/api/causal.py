@@ -103,6 +103,7 @@ class Causal(Model):
         then: Clause = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Verdict | Entailed:
         """Whether the assumptions entail the query, with the arguments that bear on it.
@@ -112,6 +113,7 @@ class Causal(Model):
             top: The most arguments to list for each conclusion.
             given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> kb.read("examples/surfer.scm").argue("cramp given drowning").verdict
@@ -121,7 +123,7 @@ class Causal(Model):
         from kb.views.arguments import Entailed, Verdict
 
         check_count("top", top)
-        budget, asked = Budget.start(timeout, memory), question_of(question, given, do, had, then)
+        budget, asked = Budget.start(timeout, memory, effort), question_of(question, given, do, had, then)
         require_query(asked, or_everything=True)
         model = self._engine_for(asked).model
         if asked.everything:
@@ -144,6 +146,7 @@ class Causal(Model):
         then: Clause = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Explained:
         """The query's probability, and the likeliest arguments for and against it.
@@ -153,6 +156,7 @@ class Causal(Model):
             top: How many arguments to list on each side.
             given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> print(kb.read("examples/surfer.scm").explain("submersion given drowning").arguments_for[0])
@@ -162,7 +166,7 @@ class Causal(Model):
         from kb.views.arguments import Explained
 
         check_count("top", top)
-        budget, asked = Budget.start(timeout, memory), question_of(question, given, do, had, then)
+        budget, asked = Budget.start(timeout, memory, effort), question_of(question, given, do, had, then)
         require_query(asked, or_everything=False)
         engine = self._engine_for(asked)
         reasons = probabilistic.explain(engine, asked, budget, top, self._candidates(asked, assumed_only=False))
@@ -215,6 +219,7 @@ class Causal(Model):
         *,
         top: int | None = None,
         timeout: float = DEFAULT_SECONDS,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Extensions:
         """The stable extensions of the latest framework that `argue` stored for this model.
@@ -222,6 +227,7 @@ class Causal(Model):
         Args:
             top: The most extensions to list, 1,000 by default.
             timeout: The seconds that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> with kb.connect() as base:
@@ -235,7 +241,9 @@ class Causal(Model):
         from kb.api.extensions import extensions_in, latest_argued
 
         database = self._store.database
-        return written(extensions_in(database, latest_argued(database, self.name), top, timeout), out)
+        return written(
+            extensions_in(database, latest_argued(database, self.name), top, Budget.start(timeout, effort=effort)), out
+        )
 
     def _engine_for(self, question: Question, also: Sequence[str] = ()) -> Engine:
         if self._store is None:

@@ -80,6 +80,7 @@ class CausalLogic(Model):
         until: Time | None = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Probability:
         """The exact probability of the query, given the facts.
@@ -90,13 +91,14 @@ class CausalLogic(Model):
             since: Leave out the history before this time, which makes the answer approximate.
             until: Hide the facts after this time.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> round(kb.read("examples/brawl.clm").ask("Angry(Tom, Bob, 3) given Punch(Bob, Tom, 2)").probability, 3)
         0.886
         """
         inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
         )
         require_query(inquiry.question, or_everything=False)
         setting = self._setting(inquiry)
@@ -119,6 +121,7 @@ class CausalLogic(Model):
         until: Time | None = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Explanations:
         """The likeliest histories that account for what is observed.
@@ -131,6 +134,7 @@ class CausalLogic(Model):
             since: Leave out the history before this time, which makes the answer approximate.
             until: Hide the facts after this time.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> brawl = kb.read("examples/brawl.clm")
@@ -141,7 +145,7 @@ class CausalLogic(Model):
         if method not in ("exact", "greedy"):
             raise InputError(f"{option('method')} is exact or greedy")
         inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
         )
         setting = self._setting(inquiry)
         account = explanation.explain(inquiry, top or RIVALS, "greedy" if method == "greedy" else "exact")
@@ -180,6 +184,7 @@ class CausalLogic(Model):
         until: Time | None = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Predictions:
         """The events that follow from what is known, each with its probability and its likeliest chain.
@@ -193,6 +198,7 @@ class CausalLogic(Model):
             since: Leave out the history before this time, which makes the answer approximate.
             until: Hide the facts after this time.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> kb.read("examples/brawl.clm").predict(given="Punch(Bob, Tom, 2)").predictions[0].event
@@ -204,7 +210,7 @@ class CausalLogic(Model):
         if not 0 <= threshold <= 1:
             raise InputError(f"{option('threshold')} is a probability")
         inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
         )
         query, model = inquiry.question.query, inquiry.rules.model
         clauses = replace(inquiry, question=replace(inquiry.question, query=None))
@@ -270,6 +276,7 @@ class CausalLogic(Model):
         until: Time | None = None,
         timeout: float = LONG_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Traced:
         """Explain every event among the facts, and rank the root causes. A stored model stores each event's causes.
@@ -279,6 +286,7 @@ class CausalLogic(Model):
             since: Leave out the history before this time, which makes the answer approximate.
             until: Hide the facts after this time.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> outage = kb.read("examples/outage.clm")
@@ -293,7 +301,7 @@ class CausalLogic(Model):
             from kb.store import answers, traces
             from kb.store.lease import leased
         with leased(store.database, self.name) if store else nullcontext() as lease:
-            inquiry = self._inquiry(Question(), since, until, Budget.start(timeout, memory))
+            inquiry = self._inquiry(Question(), since, until, Budget.start(timeout, memory, effort))
             model, table = inquiry.rules.model, self._log(inquiry.window.until).table()
             inquiry = replace(inquiry, facts=table)
             found = trace(inquiry)

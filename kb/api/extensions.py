@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from kb.api.judging import listed
 from kb.api.questions import check_count
 from kb.argumentation.framework import Framework
 from kb.argumentation.stable import Stable, probability_of
@@ -25,17 +24,14 @@ def extensions_of(
     name: str,
     framework: Framework,
     top: int | None,
-    timeout: float,
+    budget: Budget,
     concluding: Sequence[str] | None = None,
     texts: Mapping[str, str] | None = None,
 ) -> Extensions:
     """With `concluding`, the arguments for a query, it also works out Equation 2."""
     check_count("top", top)
-    budget = Budget.start(timeout)
     probability = probability_of(framework, concluding, budget) if framework.states and concluding is not None else None
-    found, complete = listed(Stable(framework, budget), top or MOST_LISTED)
-    if not (found or complete):
-        raise budget.out_of_time()
+    found, complete = Stable(framework, budget).listed(top or MOST_LISTED)
     asked: dict[str, Any] = {"model": name, "question": "", "reading": f"What are the stable extensions of {name}?"}
     return Extensions(
         **asked, framework=framework, extensions=found, complete=complete, probability=probability, texts=texts or {}
@@ -61,16 +57,16 @@ def framework_in(database: Database, answer: Row) -> StoredFramework:
     return database.reading(lambda transaction: frameworks.read(transaction, answer["model"], answer["id"]))
 
 
-def extensions_in(database: Database, answer: Row, top: int | None, timeout: float) -> Extensions:
+def extensions_in(database: Database, answer: Row, top: int | None, budget: Budget) -> Extensions:
     """The extensions of an answer's framework. Those of a cut one are not the model's, so they are not given."""
     stored = framework_in(database, answer)
     name = f"answer {answer['id']}"
     notes = ["The model has changed since this answer was stored."] if answer["stale"] else []
     if not answer["complete"]:
-        found = replace(extensions_of(name, Framework((), ()), top, timeout), extensions=(), complete=False)
+        found = replace(extensions_of(name, Framework((), ()), top, budget), extensions=(), complete=False)
         advice = f"Ask again with a larger {option('top')}."
         notes.append(f"This framework is cut, so its extensions are not the model's. {advice}")
     else:
         concluding = None if answer["command"] == "load" else stored.concluding
-        found = extensions_of(name, stored.framework, top, timeout, concluding, stored.texts)
+        found = extensions_of(name, stored.framework, top, budget, concluding, stored.texts)
     return replace(found, model=answer["model"], question=answer["question"], notes=tuple(notes))

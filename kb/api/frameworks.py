@@ -119,6 +119,7 @@ class AbstractFramework(Model):
         *,
         top: int | None = None,
         timeout: float = DEFAULT_SECONDS,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Extensions:
         """The stable extensions.
@@ -126,12 +127,13 @@ class AbstractFramework(Model):
         Args:
             top: The most extensions to list, 1,000 by default.
             timeout: The seconds that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> sorted(kb.read("rivals.apx").extensions().extensions)
         [('a', 'c'), ('b',)]
         """
-        return written(extensions_of(self.name, self._framework(), top, timeout), out)
+        return written(extensions_of(self.name, self._framework(), top, Budget.start(timeout, effort=effort)), out)
 
     def each_extension(self, *, timeout: float = DEFAULT_SECONDS) -> Iterator[tuple[str, ...]]:
         """The stable extensions without limit, each found only when it is asked for.

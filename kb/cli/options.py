@@ -58,6 +58,12 @@ memory = click.option(
     "--memory", type=float, metavar="MB", help=f"The cap on tables and diagrams.  [default: {DEFAULT_MEGABYTES:g}]"
 )
 budget = together(timeout, memory)
+effort = click.option(
+    "--effort",
+    type=float,
+    metavar="TIMES",
+    help="Do so many times the usual work before settling for less.  [default: 1]",
+)
 window = together(
     click.option("--since", metavar="TIME", help="Leave out the earlier history; the answer is then approximate."),
     click.option("--until", metavar="TIME", help="Hide the later facts."),

@@ -23,7 +23,9 @@ def _answer(verb: str, model: str, question: tuple[str, ...] | None, as_json: bo
 
 
 @click.command()
-@options.together(_model, _question, options.window, options.file_options, options.budget, options.output)
+@options.together(
+    _model, _question, options.window, options.file_options, options.budget, options.effort, options.output
+)
 def ask(**arguments: Any) -> None:
     """How likely is it? The exact probability.
 
@@ -37,7 +39,7 @@ def ask(**arguments: Any) -> None:
 
 @click.command()
 @options.together(_model, _question, options.top("The most arguments to list for each conclusion."))
-@options.together(options.file_options, options.budget, options.output)
+@options.together(options.file_options, options.budget, options.effort, options.output)
 def argue(**arguments: Any) -> None:
     """Do the assumptions entail it? The verdict, with its arguments.
 
@@ -51,7 +53,7 @@ def argue(**arguments: Any) -> None:
 @click.command()
 @options.together(_model, _optional_question, options.top("How many arguments on each side, or how many histories."))
 @click.option("--method", type=click.Choice(["exact", "greedy"]), help="greedy is the search of Dash and Voortman.")
-@options.together(options.window, options.file_options, options.budget, options.output)
+@options.together(options.window, options.file_options, options.budget, options.effort, options.output)
 def explain(method: str | None, **arguments: Any) -> None:
     """Why did it happen? The likeliest arguments, or histories.
 
@@ -80,7 +82,11 @@ def causes(**arguments: Any) -> None:
     "--threshold", type=float, metavar="P", help="Follow chains that are at least this likely.  [default: 0.01]"
 )
 @options.together(
-    options.top("The most events to list.  [default: 50]"), options.window, options.budget, options.output
+    options.top("The most events to list.  [default: 50]"),
+    options.window,
+    options.budget,
+    options.effort,
+    options.output,
 )
 def predict(**arguments: Any) -> None:
     """What follows? Events ahead, each with its chain.
@@ -94,7 +100,7 @@ def predict(**arguments: Any) -> None:
 
 @click.command()
 @options.together(_model, options.top("The most root causes to list.  [default: 1000]"), options.window)
-@options.together(options.long_timeout, options.memory, options.output)
+@options.together(options.long_timeout, options.memory, options.effort, options.output)
 def trace(**arguments: Any) -> None:
     """Store the causes of every event, and rank the root causes."""
     _answer("trace", question=None, **arguments)
@@ -112,7 +118,7 @@ def ground(model: str, question: tuple[str, ...], as_json: bool, **settings: Any
 
 @click.command()
 @options.together(click.argument("name"), options.top("The most extensions to list.  [default: 1000]"))
-@options.together(options.timeout, options.output)
+@options.together(options.timeout, options.effort, options.output)
 def extensions(name: str, as_json: bool, **settings: Any) -> None:
     """The stable extensions of a stored framework.
 

@@ -212,7 +212,7 @@ class Explained(Argued):
         if not self.proven:
             lines.append(
                 "This order is not proven: a likelier argument may be missing. "
-                f"A longer {option('timeout')} searches further."
+                f"A larger {option('effort')} searches further."
             )
         lines += _why(next(iter(self.arguments_for or self.arguments_against), None))
         for side, scenario in self._scenarios().items():

@@ -48,7 +48,7 @@ class Extensions(Answer):
                 f"{counted(len(self), 'stable extension')}." if self.extensions else "There is no stable extension."
             )
         elif self.extensions:
-            lines.append(f"These are the first {len(self):,}; {option('top')} and {option('timeout')} allow more.")
+            lines.append(f"These are the first {len(self):,}; {option('top')} and {option('effort')} allow more.")
         if self.probability is not None:
             lines.append(
                 f"Over the framework states, the query has probability {number(self.probability)} (Equation 2)."
