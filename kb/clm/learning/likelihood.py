@@ -23,10 +23,12 @@ VERY_STRONG = 5.0
 
 _LEAST_RATE = 1e-100
 _MOST_RATE = 200.0
-_MOST_STARTS = 20
+_MOST_STARTS = 10
+# A rate of fewer standard errors than this starts at 0: L-BFGS-B stalls on one that is a hair above its bound.
+_NEGLIGIBLE = 1e-3
 # The climb stops at a gradient of this many times the root of the tolerance. Rates that stand in for each other gain
 # far more than the square of their gradients.
-_FLAT = 0.03
+_FLAT = 0.001
 
 
 def log_chance(rate: Floats) -> Floats:
@@ -78,39 +80,53 @@ def likeliest_rates(trials: Trials, budget: Budget, guess: Floats | None = None,
         rates = np.maximum(rates, 1e-3 * hits / tossed)
     # At the maximum no formula gains by a higher rate, which puts a floor under the rate of every event.
     floor = np.log1p(trials.weight * (trials.coins / np.maximum(trials.misses, _LEAST_RATE)).max(axis=1, initial=0))
+    lowest, enough = np.maximum(floor / 2, _LEAST_RATE), math.sqrt(tolerance)
     for _ in range(_MOST_STARTS):
         # Expectation-maximisation gets each rate's order of magnitude, on which the scale of the climb depends.
         for _ in range(3):
             rates = rates * ((trials.weight * (1 + slope(trials.rate(rates)))) @ trials.coins) / tossed
-        rates, gain = _climb(trials, rates, np.maximum(floor / 2, _LEAST_RATE), tolerance, budget)
-        if gain < tolerance:
+        rates = _climb(trials, rates, lowest, _FLAT * enough, budget)
+        gradient = (trials.weight * slope(trials.rate(rates))) @ trials.coins - trials.misses
+        if np.all(np.where(rates > 0, abs(gradient), gradient) < enough * _scale(trials, rates, lowest)):
             break
     return rates
 
 
-def _climb(trials: Trials, start: Floats, lowest: Floats, tolerance: float, budget: Budget) -> tuple[Floats, float]:
-    """Better rates by L-BFGS-B, and what they gain. Each is measured in its standard errors at the start.
+def _scale(trials: Trials, rates: Floats, lowest: Floats) -> Floats:
+    """One over each rate's standard error, were the others known."""
+    slopes = slope(np.maximum(trials.rate(rates), lowest))
+    return np.sqrt(np.maximum((trials.weight * slopes * (1 + slopes)) @ trials.coins**2, _LEAST_RATE))
+
+
+def _climb(trials: Trials, start: Floats, lowest: Floats, flat: float, budget: Budget) -> Floats:
+    """Run L-BFGS-B until no gradient exceeds `flat`, with each rate measured in its standard errors at the start.
 
     The likelihood falls without bound as an event's rate nears 0, which defeats a line search. So below `lowest`, where
     the maximum cannot lie, its tangent stands in for it.
     """
     from scipy.optimize import Bounds, minimize
 
-    slopes = slope(np.maximum(trials.rate(start), lowest))
-    scale = np.sqrt(np.maximum((trials.weight * slopes * (1 + slopes)) @ trials.coins**2, _LEAST_RATE))
+    scale, weight = _scale(trials, start, lowest), trials.weight * np.ones(len(trials.coins))
 
     def loss(scaled: Floats) -> tuple[float, Floats]:
         budget.check()
         rates = scaled / scale
         rate = trials.rate(rates)
         held = np.maximum(rate, lowest)
-        slopes = trials.weight * slope(held)
-        value = np.sum(trials.weight * log_chance(held)) + slopes @ (rate - held) - trials.misses @ rates
+        chance = -np.expm1(-held)
+        slopes = weight / chance - weight
+        value = weight @ np.log(chance) + slopes @ (rate - held) - trials.misses @ rates
         return -float(value), (trials.misses - slopes @ trials.coins) / scale
 
-    options = {"ftol": 0.0, "gtol": _FLAT * math.sqrt(tolerance), "maxcor": 20}
-    found = minimize(loss, start * scale, jac=True, method="L-BFGS-B", bounds=Bounds(0, np.inf), options=options)
-    return found.x / scale, loss(start * scale)[0] - found.fun
+    found = minimize(
+        loss,
+        np.where(start * scale < _NEGLIGIBLE, 0.0, start * scale),
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds(0, np.inf),
+        options={"ftol": 0.0, "gtol": flat, "maxcor": 20},
+    )
+    return np.asarray(found.x / scale)
 
 
 def normalised(information: Floats) -> tuple[Floats, Floats]:
