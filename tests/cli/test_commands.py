@@ -108,6 +108,13 @@ def hard(tmp_path):
     return tmp_path / "hard.scm"
 
 
+def test_effort_decides_whether_arguments_are_counted(kb):
+    little, usual = (kb("explain", SURFER, "drowning", "--effort", effort, "--json") for effort in (1e-9, 1))
+    assert (little["count_for"], little["proven"], usual["proven"]) == (None, False, True)
+    assert little["probability"] == approx(usual["probability"])
+    assert "positive" in kb("explain", SURFER, "drowning", "--effort", 0, status=2)
+
+
 def test_a_question_past_its_budget_has_status_3(kb, hard):
     assert "--timeout" in kb("ask", hard, "x", "--timeout", 0.2, status=3)
 
