@@ -45,10 +45,10 @@ _BAR = re.compile(rf"{_COMMENT}|{_STRING}|(\|)")
 # A name that ends at a comma and a space outside brackets.
 _BRACKETED = re.compile(r"(?:[\[(][^\[\]()]*+[\])]|[^,]|,(?!\s))++")
 
-_Row = tuple[float, ...]
+_Numbers = tuple[float, ...]
 
 
-class _Entry(NamedTuple):
+class _TableLine(NamedTuple):
     """A row for the parents' values in `setting`, or else what `keyword` says: the whole table or the default row."""
 
     setting: str | None
@@ -61,7 +61,7 @@ class _Block(NamedTuple):
     """A `probability` block, kept as text until every variable is known."""
 
     family: str
-    entries: list[_Entry]
+    entries: list[_TableLine]
     place: Place
 
 
@@ -149,7 +149,7 @@ def _statements(scanner: _Scanner) -> tuple[dict[str, tuple[str, ...]], dict[str
             if not (end := _FAMILY_END.search(match[1])):
                 raise InputError('expected "probability (NAME | PARENTS) {", but found no closing ")"', place)
             rows = scanner.block(_ENTRY, 'a row such as "(yes, no) 0.2, 0.8;", a "table" or a "default"')
-            entries = [_Entry(row[1] or row[2], row[3], row[4], scanner.taken_line) for row in rows]
+            entries = [_TableLine(row[1] or row[2], row[3], row[4], scanner.taken_line) for row in rows]
             blocks.append(_Block(match[1][: end.start()], entries, place))
         elif scanner.take(_NETWORK):
             list(scanner.block(_PROPERTY, "a property"))
@@ -229,12 +229,12 @@ def _family(block: _Block, values: Mapping[str, tuple[str, ...]]) -> tuple[str, 
     return (*head, *given)
 
 
-def _table(block: _Block, child: str, parents: list[str], values: Mapping[str, tuple[str, ...]]) -> _Row:
+def _table(block: _Block, child: str, parents: list[str], values: Mapping[str, tuple[str, ...]]) -> _Numbers:
     width = len(values[child])
     domains = [values[parent] for parent in parents]
     allowed = [set(domain) for domain in domains]
     height = math.prod(map(len, domains))
-    rows: dict[tuple[str, ...] | str, _Row] = {}
+    rows: dict[tuple[str, ...] | str, _Numbers] = {}
     number = cache(probability)
     for entry in block.entries:
         place = Place(block.place.source, entry.line)

@@ -13,7 +13,7 @@ from kb.budget import Budget
 from kb.inference.circuit import FALSE, TRUE, Circuit, Wire
 from kb.inference.solvers.sat import Solver
 
-State = dict[int, bool]
+Valuation = dict[int, bool]
 
 
 class MaximalSubsets:
@@ -35,7 +35,7 @@ class MaximalSubsets:
         """Make later searches count against another budget."""
         self._proposer.budget = self._critic.budget = budget
 
-    def find(self, goal: Wire) -> State | None:
+    def find(self, goal: Wire) -> Valuation | None:
         """The leaves' values in some state that satisfies the goal and keeps a maximal set of assumptions."""
         proposer, critic = self._proposer, self._critic
         leaves = [node for node in self._circuit.cone([goal]) if not self._circuit.inputs[node]]
@@ -57,12 +57,12 @@ class MaximalSubsets:
         solver.prefer(self._assumed)
         return solver.possible([*also, *kept, self._circuit.any(broken)])
 
-    def _rule_out(self, change: State) -> None:
+    def _rule_out(self, change: Valuation) -> None:
         """Forbid every state that the change improves. One step of it alone often improves many more."""
         for step in (change, dict([next(iter(change.items()))])):
             self._proposer.require(self._improved_by(step) ^ 1)
 
-    def _improved_by(self, change: State) -> Wire:
+    def _improved_by(self, change: Valuation) -> Wire:
         circuit = self._circuit
         image = circuit.rewired(self._cone, change)
         image.update({node: TRUE if value else FALSE for node, value in change.items()})
@@ -89,7 +89,7 @@ class MaximalSubsets:
         return remaining
 
 
-def evaluate(circuit: Circuit, wires: Sequence[Wire], state: State) -> list[bool]:
+def evaluate(circuit: Circuit, wires: Sequence[Wire], state: Valuation) -> list[bool]:
     """The wires' values in a state. A leaf that the state leaves out is false."""
     values = {0: True}
     for node in circuit.cone(wires):

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 
 from kb.argumentation.argument import Argument, Role
 from kb.argumentation.case import Case, Draft
-from kb.argumentation.consistent import MaximalSubsets, State
-from kb.argumentation.knowledge import Verdict, verdict
-from kb.argumentation.stable import Status
+from kb.argumentation.consistent import MaximalSubsets, Valuation
+from kb.argumentation.knowledge import VerdictName, verdict
+from kb.argumentation.stable import Acceptance
 from kb.budget import Budget
 from kb.inference import limits
 from kb.inference.circuit import Wire
@@ -43,14 +43,14 @@ class Debate:
     """`complete` says that the arguments are the whole relevant framework. A count past the budget is None."""
 
     query: Statement
-    verdict: Verdict
+    verdict: VerdictName
     arguments: tuple[Argument, ...]
     complete: bool
     count_for: int | None
     count_against: int | None
     witness_for: Witness | None
     witness_against: Witness | None
-    statuses: Mapping[str, Status]
+    statuses: Mapping[str, Acceptance]
 
 
 def _subsets(case: Case, assumptions: Collection[Wire], budget: Budget) -> MaximalSubsets:
@@ -93,7 +93,7 @@ def argue(
                 drafts.append((premises, conclusion, role, None))
     arguments = case.arguments(drafts, from_observations=True)
 
-    def witness(state: State | None) -> Witness | None:
+    def witness(state: Valuation | None) -> Witness | None:
         if state is None:
             return None
         given_up = sorted(case.premise(wire) for wire in assumed if state[wire >> 1] == bool(wire & 1))
@@ -107,12 +107,16 @@ def argue(
 
 
 def _statuses(
-    case: Case, subsets: MaximalSubsets, arguments: Sequence[Argument], states: Sequence[State | None], budget: Budget
-) -> dict[str, Status]:
+    case: Case,
+    subsets: MaximalSubsets,
+    arguments: Sequence[Argument],
+    states: Sequence[Valuation | None],
+    budget: Budget,
+) -> dict[str, Acceptance]:
     """How the arguments of a cut framework stand in the whole one, for as many as the budget allows."""
     subsets.continue_under(budget)
     known = [state for state in states if state is not None]
-    statuses: dict[str, Status] = {}
+    statuses: dict[str, Acceptance] = {}
     with suppress(TooLarge):
         for argument in arguments:
             seen = {_hold(case, argument.premises, state) for state in known}
@@ -125,7 +129,7 @@ def _statuses(
     return statuses
 
 
-def _hold(case: Case, premises: Collection[Literal], state: State) -> bool:
+def _hold(case: Case, premises: Collection[Literal], state: Valuation) -> bool:
     return all(state[case.wire(premise) >> 1] == premise.positive for premise in premises)
 
 
@@ -160,7 +164,7 @@ def _relevant(
     return drafts, counts, complete
 
 
-def _premises_in(case: Case, state: State, goal: Wire, assumed: frozenset[Wire], budget: Budget) -> list[Literal]:
+def _premises_in(case: Case, state: Valuation, goal: Wire, assumed: frozenset[Wire], budget: Budget) -> list[Literal]:
     """One argument for the goal among the assumptions that a witness keeps."""
     doubter = Solver(case.circuit, budget)
     doubter.require(case.circuit.all((case.evidence, goal ^ 1)))

@@ -16,10 +16,10 @@ from kb.logic.formula import Formula, atoms
 from kb.logic.question import Statement
 from kb.logic.syntax import parse_formula
 
-Verdict = Literal["entailed", "possible", "refuted"]
+VerdictName = Literal["entailed", "possible", "refuted"]
 
 
-def verdict(some_conclude: bool, some_do_not: bool) -> Verdict:
+def verdict(some_conclude: bool, some_do_not: bool) -> VerdictName:
     """The verdict, from whether some extension concludes the query and whether some does not."""
     return "refuted" if not some_conclude else "possible" if some_do_not else "entailed"
 
@@ -28,7 +28,7 @@ def verdict(some_conclude: bool, some_do_not: bool) -> Verdict:
 class Entailment:
     """A verdict, with a maximal consistent subset that entails the query and one that does not, where they exist."""
 
-    verdict: Verdict
+    verdict: VerdictName
     witness_for: tuple[str, ...] | None
     witness_against: tuple[str, ...] | None
 

@@ -16,7 +16,7 @@ from kb.inference import limits
 from kb.inference.circuit import Wire
 from kb.inference.engine import Engine, prior
 from kb.inference.goals import Request
-from kb.inference.part import LOG_OF_ZERO, NEARLY_UNDERFLOWED, WIDE, Chance, Number, TooLarge
+from kb.inference.part import LOG_OF_ZERO, NEARLY_UNDERFLOWED, WIDE, Number, Odds, TooLarge
 from kb.inference.scales import BEST, Findings, Weighed
 from kb.inference.solvers.sat import Solver
 from kb.inference.survey import survey
@@ -119,7 +119,7 @@ def _probability(weighed: Weighed) -> Number:
 
 
 def _some_arguments(
-    case: Case, goal: Wire, chances: Mapping[int, Chance], most: int, budget: Budget
+    case: Case, goal: Wire, chances: Mapping[int, Odds], most: int, budget: Budget
 ) -> list[list[Literal]]:
     """Arguments where there are too many to rank: likely states, each cut down from its unlikeliest literal."""
     proposer, doubter = Solver(case.circuit, budget), Solver(case.circuit, budget)

@@ -30,7 +30,7 @@ from kb.clm.region import Region
 from kb.clm.worlds import Node, Worlds
 from kb.errors import ImpossibleEvidence, OverBudget
 from kb.inference.part import TooLarge
-from kb.inference.solvers.elimination import Factor, Table
+from kb.inference.solvers.elimination import Factor, FactorTable
 
 # Per second of the timeout: the ground formulas of a complete region, and the unnamed causes that one step
 # may list, in that and in a narrowed one.
@@ -122,7 +122,7 @@ class Search:
             *(one for one in domain if one in named),
         ]
 
-    def _guess(self, predicate: str) -> Table:
+    def _guess(self, predicate: str) -> FactorTable:
         """What it might cost to make an event true whose causes are not grounded: half of what its prior would."""
         priors = [
             rule.coin
@@ -132,7 +132,7 @@ class Search:
         prior = min(max([*priors, 1e-6]), 1 - 1e-6)
         return np.array([0.0, math.log((1 - prior) / prior) / 2])
 
-    def _grown(self, region: Region, depth: int, calm: set[str], edge: Callable[[str], Table]) -> Found:
+    def _grown(self, region: Region, depth: int, calm: set[str], edge: Callable[[str], FactorTable]) -> Found:
         worlds, budget = self.worlds, self.worlds.grounder.budget
         kinds = worlds.setting.model.predicates
         stirring = {
@@ -160,7 +160,7 @@ class Search:
         return Found(region, self.ranked(region, ledger, 1, lambda _: _FORBIDDEN), optimal=False)
 
     def ranked(
-        self, region: Region, ledger: Ledger, top: int, edge: Callable[[str], Table] = lambda _: _FORBIDDEN
+        self, region: Region, ledger: Ledger, top: int, edge: Callable[[str], FactorTable] = lambda _: _FORBIDDEN
     ) -> list[tuple[History, Graph]]:
         """The best histories of the region, where a variable that is not opened costs what `edge` says."""
         worlds = self.worlds

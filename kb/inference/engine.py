@@ -19,7 +19,7 @@ from kb.inference.conflicts import refuse
 from kb.inference.evidence import Impossible, Island, islands, propagate
 from kb.inference.limits import outgrown
 from kb.inference.modules import Gates, decompose
-from kb.inference.part import WIDE, Chance, Number, Part, TooLarge, Underflow, sound
+from kb.inference.part import WIDE, Number, Odds, Subcircuit, TooLarge, Underflow, sound
 from kb.inference.solvers import portfolio
 from kb.logic.model import CausalModel, complement
 from kb.logic.question import Question, Statement
@@ -40,7 +40,7 @@ class Engine:
     def _forget(self) -> None:
         self._circuit = Circuit()
         self._unforced: dict[str, Wire] = {}
-        self._solved: dict[type, dict[int, Chance]] = {float: {}, Decimal: {}}
+        self._solved: dict[type, dict[int, Odds]] = {float: {}, Decimal: {}}
 
     def probability(self, question: Question, budget: Budget) -> Number:
         """P(query | observations): a float, or a Decimal if the question is past the range of floats."""
@@ -106,7 +106,7 @@ def without_underflow(attempt: Callable[[type], Outcome], first: type = float) -
         return attempt(Decimal)
 
 
-def prior(model: CausalModel, atom: str, number: type) -> Chance:
+def prior(model: CausalModel, atom: str, number: type) -> Odds:
     probability = model.background[atom].probability
     if probability is None:
         raise InputError(
@@ -119,7 +119,7 @@ def prior(model: CausalModel, atom: str, number: type) -> Chance:
     return probability, complement(probability)
 
 
-def conjunction(inputs: Iterable[Wire], chances: Mapping[int, Chance], one: Number) -> Chance:
+def conjunction(inputs: Iterable[Wire], chances: Mapping[int, Odds], one: Number) -> Odds:
     """The chance of a conjunction of independent inputs."""
     true, false = one, 0 * one
     for wire in inputs:
@@ -135,7 +135,7 @@ class Evaluation:
     """One question's arithmetic, in one kind of number. `solved` keeps the modules' chances for later questions."""
 
     def __init__(
-        self, circuit: Circuit, model: CausalModel, number: type, solved: dict[int, Chance], budget: Budget
+        self, circuit: Circuit, model: CausalModel, number: type, solved: dict[int, Odds], budget: Budget
     ) -> None:
         self._circuit = circuit
         self._model = model
@@ -184,7 +184,7 @@ class Evaluation:
         halves = (island.targets[:middle], island.targets[middle:])
         return [found for half in halves for found in self._island(Island(island.evidence, half))]
 
-    def _chances(self, island: Island) -> list[Chance]:
+    def _chances(self, island: Island) -> list[Odds]:
         circuit = self._circuit
         if circuit.tables:
             return portfolio.solve(self._with_tables(island), self._budget)
@@ -204,15 +204,15 @@ class Evaluation:
             return [chances[wire >> 1][:: -1 if wire & 1 else 1] for wire in island.targets]
         return self._solve(top, chances, island)
 
-    def _solve(self, gates: Gates, chances: Mapping[int, Chance], island: Island) -> list[Chance]:
+    def _solve(self, gates: Gates, chances: Mapping[int, Odds], island: Island) -> list[Odds]:
         nodes = {wire >> 1 for wires in (*island, *gates.values()) for wire in wires}
-        part = Part(gates, {node: chances[node] for node in nodes - gates.keys()}, *island, self._one)
+        part = Subcircuit(gates, {node: chances[node] for node in nodes - gates.keys()}, *island, self._one)
         return portfolio.solve(part, self._budget)
 
-    def _with_tables(self, island: Island) -> Part:
+    def _with_tables(self, island: Island) -> Subcircuit:
         circuit = self._circuit
         inputs, cone = circuit.inputs, circuit.cone([*island.evidence, *island.targets])
-        return Part(
+        return Subcircuit(
             {node: inputs[node] for node in cone if circuit.is_gate(node)},
             {node: prior(self._model, circuit.names[node], self._number) for node in cone if node in circuit.names},
             *island,
@@ -226,7 +226,7 @@ class Evaluation:
         )
 
 
-class Chances(dict[int, Chance]):
+class Chances(dict[int, Odds]):
     """The chances of modules, as they are solved, and of leaves, as they are needed."""
 
     def __init__(self, circuit: Circuit, model: CausalModel, number: type) -> None:
@@ -234,5 +234,5 @@ class Chances(dict[int, Chance]):
         self._model = model
         self._number = number
 
-    def __missing__(self, node: int) -> Chance:
+    def __missing__(self, node: int) -> Odds:
         return prior(self._model, self._names[node], self._number)

@@ -15,7 +15,7 @@ from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.implicants import Family, Primes, helpful
 from kb.inference.modules import Decomposition, Gates
-from kb.inference.part import Chance
+from kb.inference.part import Odds
 from kb.inference.solvers.diagrams import Flat, build, flatten
 from kb.inference.solvers.node_store import NodeStore
 
@@ -31,7 +31,7 @@ class Request:
     goals: Sequence[Wire]
     evidence: Wire
     usable: frozenset[Wire]
-    chances: Mapping[int, Chance] | None
+    chances: Mapping[int, Odds] | None
     top: int | None
     optional: Container[Wire] = ()
 

@@ -14,7 +14,7 @@ from kb.inference.modules import Gates
 # A float, or a Decimal where floats would underflow. The engines run the same code on both.
 Number = Any
 # The probability that something holds, and that it does not. Subtracting one from 1 would lose the other's digits.
-Chance = tuple[Number, Number]
+Odds = tuple[Number, Number]
 
 WIDE = decimal.Context(prec=50, Emin=decimal.MIN_EMIN, Emax=decimal.MAX_EMAX)
 NEARLY_UNDERFLOWED = 1e-280
@@ -48,11 +48,11 @@ def logarithm(weight: Number) -> float:
 
 
 @dataclass(frozen=True, slots=True)
-class Part:
+class Subcircuit:
     """`gates` are conjunctions, inputs first. `tables` and `values` are those of `Circuit`, with their inputs."""
 
     gates: Gates
-    leaves: Mapping[int, Chance]
+    leaves: Mapping[int, Odds]
     evidence: Sequence[Wire]
     targets: Sequence[Wire]
     one: Number = 1.0

@@ -24,7 +24,7 @@ MOST_COMMON_CAUSES = 100_000
 _MODELS = ("beta-factor", "MGL", "alpha-factor", "phi-factor")
 
 
-class Group(NamedTuple):
+class CommonCauseGroup(NamedTuple):
     definition: Definition
     members: list[Definition]
 
@@ -35,16 +35,16 @@ class CommonCause(NamedTuple):
     members: tuple[Definition, ...]
 
 
-def define_group(definition: Definition, events: Namespace) -> Group:
+def define_group(definition: Definition, events: Namespace) -> CommonCauseGroup:
     """A group defines its members, which are as private as itself."""
     listed = definition.element.operands(3)[0]
     if listed.tag != "members" or len(listed.content) < 2 or any(m.tag != "basic-event" for m in listed.content):
         raise definition.element.error("starts with <members>, which lists two or more of <basic-event>")
     scope = Scope(definition.scope.path, definition.scope.hides(definition.element))
-    return Group(definition, [events.define(member, scope) for member in listed.content])
+    return CommonCauseGroup(definition, [events.define(member, scope) for member in listed.content])
 
 
-def common_causes(group: Group, calculator: Calculator, room: int) -> Iterator[CommonCause]:
+def common_causes(group: CommonCauseGroup, calculator: Calculator, room: int) -> Iterator[CommonCause]:
     """The group's causes, of which there is `room` for only so many."""
     element, scope, size = group.definition.element, group.definition.scope, len(group.members)
     _, distribution, listed = element.operands(3)

@@ -45,7 +45,7 @@ def periodic_test(*arguments: float) -> float:
     return exponential(rate, time if time <= first else (time - first) % period or period)
 
 
-class _Condition(NamedTuple):
+class _ComponentState(NamedTuple):
     """The probability of each state of a tested component."""
 
     working: float
@@ -53,7 +53,7 @@ class _Condition(NamedTuple):
     in_repair: float
 
 
-_PURE = (_Condition(1, 0, 0), _Condition(0, 1, 0), _Condition(0, 0, 1))
+_PURE = (_ComponentState(1, 0, 0), _ComponentState(0, 1, 0), _ComponentState(0, 0, 1))
 
 
 def _imperfect_tests(*arguments: float) -> float:
@@ -61,22 +61,22 @@ def _imperfect_tests(*arguments: float) -> float:
     _require(max(harm, detection, botch) <= 1, "its 6th, 9th and 10th arguments are probabilities")
     _require(period > 0 and duration <= period, "a test cannot last longer than the time between tests")
 
-    def after_repair(share: float, span: float) -> _Condition:
+    def after_repair(share: float, span: float) -> _ComponentState:
         gap = abs(repair - rate)
         still_up = repair * math.exp(-min(rate, repair) * span) * (exponential(gap, span) / gap if gap else span)
         working = (1 - botch) * still_up
         failed = max(exponential(repair, span) - working, 0)
-        return _Condition(share * working, share * failed, share * math.exp(-repair * span))
+        return _ComponentState(share * working, share * failed, share * math.exp(-repair * span))
 
-    def wait(now: _Condition, span: float) -> _Condition:
+    def wait(now: _ComponentState, span: float) -> _ComponentState:
         lost, back = now.working * exponential(rate, span), after_repair(now.in_repair, span)
-        return _Condition(now.working - lost + back.working, now.failed + lost + back.failed, back.in_repair)
+        return _ComponentState(now.working - lost + back.working, now.failed + lost + back.failed, back.in_repair)
 
-    def test(now: _Condition, span: float) -> _Condition:
+    def test(now: _ComponentState, span: float) -> _ComponentState:
         lost = now.working * (harm + (1 - harm) * exponential(test_rate, span))
         broken, back = now.failed + lost, after_repair(now.in_repair, span)
         hidden, found = broken * (1 - detection), broken * detection
-        return _Condition(now.working - lost + back.working, hidden + back.failed, found + back.in_repair)
+        return _ComponentState(now.working - lost + back.working, hidden + back.failed, found + back.in_repair)
 
     if time <= first:
         return exponential(rate, time)
@@ -88,11 +88,13 @@ def _imperfect_tests(*arguments: float) -> float:
     return min(last.failed + last.in_repair, 1)
 
 
-def _repeat(step: Callable[[_Condition], _Condition], times: int, now: _Condition) -> _Condition:
+def _repeat(step: Callable[[_ComponentState], _ComponentState], times: int, now: _ComponentState) -> _ComponentState:
     """A linear step taken many times, by squaring its matrix."""
 
-    def apply(matrix: list[_Condition], shares: _Condition) -> _Condition:
-        return _Condition(*(sum(share * row[to] for share, row in zip(shares, matrix, strict=True)) for to in range(3)))
+    def apply(matrix: list[_ComponentState], shares: _ComponentState) -> _ComponentState:
+        return _ComponentState(
+            *(sum(share * row[to] for share, row in zip(shares, matrix, strict=True)) for to in range(3))
+        )
 
     matrix = [step(state) for state in _PURE]
     while times:

@@ -28,7 +28,7 @@ from kb.logic.model import Background, CausalModel, causal_model
 
 from .elements import Element, read_root
 from .expressions import Calculator
-from .groups import MOST_COMMON_CAUSES, Group, common_causes, define_group
+from .groups import MOST_COMMON_CAUSES, CommonCauseGroup, common_causes, define_group
 from .scopes import Definition, Namespace, Scope
 from .units import Units
 
@@ -51,7 +51,7 @@ class _Definitions:
     events: Namespace = field(default_factory=Namespace)
     parameters: Namespace = field(default_factory=Namespace)
     group_names: Namespace = field(default_factory=Namespace)
-    groups: list[Group] = field(default_factory=list)
+    groups: list[CommonCauseGroup] = field(default_factory=list)
 
 
 def read(*paths: Path, mission_time: float | None = None) -> CausalModel:

@@ -17,12 +17,11 @@ from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.evidence import Impossible
 from kb.inference.modules import Gates
-from kb.inference.part import NEARLY_UNDERFLOWED, WIDE, Chance, Number, Part, TooLarge, sound
+from kb.inference.part import NEARLY_UNDERFLOWED, WIDE, Number, Odds, Subcircuit, TooLarge, sound
 from kb.inference.solvers.native import in_process, on_thread
 from kb.inference.solvers.node_store import NodeStore
 
 Outcome = TypeVar("Outcome")
-Store = NodeStore[BCDDManager]
 
 # A node with its share of the tables and the cache takes half of this. The other half of the memory is for a `Flat`.
 BYTES_PER_NODE = 120
@@ -46,7 +45,7 @@ def guarded(work: Callable[[], Outcome], variables: int, nodes: int, budget: Bud
 
 
 def build(
-    store: Store,
+    store: NodeStore[BCDDManager],
     gates: Gates,
     order: Sequence[int],
     roots: Sequence[Wire],
@@ -116,7 +115,7 @@ def flatten(roots: Iterable[Any], zero: Any, one: Any, budget: Budget) -> Flat:
     return Flat(rows, tops)
 
 
-def weigh(flat: Flat, chances: Sequence[Chance], ends: Chance) -> list[Number]:
+def weigh(flat: Flat, chances: Sequence[Odds], ends: Odds) -> list[Number]:
     """The probability of each node. `ends` are those of the two ends, so swapping them gives the negations'."""
     weights = [*ends, *[None] * len(flat.rows)]
     for variable, node, high, low in flat.rows:
@@ -128,7 +127,7 @@ def weigh(flat: Flat, chances: Sequence[Chance], ends: Chance) -> list[Number]:
 _kept = threading.local()
 
 
-def solve(part: Part, order: Sequence[int], nodes: int, budget: Budget) -> list[Chance]:
+def solve(part: Subcircuit, order: Sequence[int], nodes: int, budget: Budget) -> list[Odds]:
     """Each target's probability given the evidence, using at most about so many nodes."""
     store = None
     if len(order) <= _FEW_VARIABLES and nodes <= FEW_NODES:
@@ -142,7 +141,9 @@ def solve(part: Part, order: Sequence[int], nodes: int, budget: Budget) -> list[
     return chances
 
 
-def _solve(part: Part, order: Sequence[int], nodes: int, budget: Budget, store: Store | None) -> list[Chance]:
+def _solve(
+    part: Subcircuit, order: Sequence[int], nodes: int, budget: Budget, store: NodeStore[BCDDManager] | None
+) -> list[Odds]:
     with localcontext(WIDE):
         store = store or NodeStore(BCDDManager, nodes, len(order))
         manager = store.manager
@@ -156,13 +157,13 @@ def _solve(part: Part, order: Sequence[int], nodes: int, budget: Budget, store: 
 
 
 def _conditional(
-    part: Part,
+    part: Subcircuit,
     order: Sequence[int],
-    chances: list[Chance],
+    chances: list[Odds],
     functions: list[BCDDFunction],
-    store: Store,
+    store: NodeStore[BCDDManager],
     budget: Budget,
-) -> list[Chance]:
+) -> list[Odds]:
     manager = store.manager
     evidence = manager.true()
     for function in sorted(functions[len(part.targets) :], key=lambda f: -(f.node_var() or 0)):
@@ -195,7 +196,7 @@ def _conditional(
     return [(joint[wire] / total, max(total - joint[wire], ends[0]) / total) for wire in part.targets]
 
 
-def _leaf_masses(flat: Flat, weights: list[Number], chances: list[Chance]) -> list[Chance]:
+def _leaf_masses(flat: Flat, weights: list[Number], chances: list[Odds]) -> list[Odds]:
     """For each variable, the first root's probability jointly with its being true and false, in one pass down."""
     zero, count = weights[0], len(chances)
     level = [count] * len(weights)

@@ -17,9 +17,9 @@ from kb.budget import Budget
 from kb.inference.evidence import Impossible
 from kb.inference.part import Underflow
 
-Table = NDArray[Any]
-Scope = tuple[int, ...]
-Factor = tuple[Scope, Table]
+FactorTable = NDArray[Any]
+FactorScope = tuple[int, ...]
+Factor = tuple[FactorScope, FactorTable]
 
 _TRACE = 1e-60
 
@@ -27,17 +27,17 @@ _TRACE = 1e-60
 class _Bucket(NamedTuple):
     """The product of all that mentions a variable, and what is sent on. The scope holds positions in the order."""
 
-    scope: Scope
-    table: Table
-    message: Table
+    scope: FactorScope
+    table: FactorTable
+    message: FactorTable
 
 
 def _buckets(
     factors: Iterable[Factor],
     order: Sequence[int],
     sizes: Mapping[int, int],
-    combine: Callable[[Table, Table], Table],
-    eliminate: Callable[[Table], Table],
+    combine: Callable[[FactorTable, FactorTable], FactorTable],
+    eliminate: Callable[[FactorTable], FactorTable],
     budget: Budget,
 ) -> Iterator[_Bucket]:
     position = {variable: at for at, variable in enumerate(order)}
@@ -71,13 +71,13 @@ def _buckets(
         yield _Bucket(scope, product, message)
 
 
-def _multiply(left: Table, right: Table) -> Table:
+def _multiply(left: FactorTable, right: FactorTable) -> FactorTable:
     return np.multiply(left, right, order="C")
 
 
-def _sum_out(table: Table) -> Table:
+def _sum_out(table: FactorTable) -> FactorTable:
     """The sum over the first axis, scaled up whenever it drifts towards the floats' limit."""
-    message: Table = np.add.reduce(table, 0)
+    message: FactorTable = np.add.reduce(table, 0)
     if table.ndim == 1:
         if not message:
             raise Impossible
@@ -90,9 +90,9 @@ def _sum_out(table: Table) -> Table:
     return message
 
 
-def _sum_out_signed(table: Table) -> Table:
+def _sum_out_signed(table: FactorTable) -> FactorTable:
     """Terms that each matter further down can cancel to 0. A trace is left for the second pass to divide by."""
-    message: Table = np.add.reduce(table, 0)
+    message: FactorTable = np.add.reduce(table, 0)
     return message if table.ndim == 1 else message + (message == 0) * _TRACE
 
 
@@ -123,7 +123,7 @@ def marginals(
                     needed.update(bucket.scope[1:2])
                 if signed and len(bucket.scope) == 1:
                     totals.append(float(bucket.message))
-            beliefs: dict[int, tuple[Scope, Table]] = {}
+            beliefs: dict[int, tuple[FactorScope, FactorTable]] = {}
             while kept:
                 at, (scope, table, message) = kept.popitem()
                 if len(scope) > 1:
@@ -138,7 +138,7 @@ def marginals(
     return found, min(totals)
 
 
-def _onto(table: Table, scope: Scope, kept: Scope) -> Table:
+def _onto(table: FactorTable, scope: FactorScope, kept: FactorScope) -> FactorTable:
     """The table summed over every variable that is not kept."""
     axes = [axis for axis, place in enumerate(scope) if place not in kept]
     if table.size <= 2048:

@@ -20,8 +20,8 @@ import numpy as np
 from kb.budget import Budget
 from kb.inference.circuit import Wire
 from kb.inference.evidence import Impossible
-from kb.inference.part import Chance, Number, Part, sound
-from kb.inference.solvers.elimination import Factor, Scope, Table, marginals
+from kb.inference.part import Number, Odds, Subcircuit, sound
+from kb.inference.solvers.elimination import Factor, FactorScope, FactorTable, marginals
 from kb.inference.solvers.triangulation import Plan, plan
 
 _WIDEST_GATE = 3
@@ -32,7 +32,7 @@ _IN_TERMS = (np.array([[1.0, 1.0], [0.0, 1.0]]), np.array([[0.0, 1.0], [1.0, 1.0
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _gate_table(signs: tuple[int, ...], true: Number, false: Number) -> Table:
+def _gate_table(signs: tuple[int, ...], true: Number, false: Number) -> FactorTable:
     """A conjunction of inputs with these signs and of a private coin. The last axis is the gate's own."""
     one = type(true)(1)
     table = np.empty((2,) * (len(signs) + 1), dtype=float if isinstance(true, float) else object)
@@ -41,8 +41,8 @@ def _gate_table(signs: tuple[int, ...], true: Number, false: Number) -> Table:
     return table
 
 
-class Network:
-    def __init__(self, part: Part, *, signed: bool = False) -> None:
+class GateNetwork:
+    def __init__(self, part: Subcircuit, *, signed: bool = False) -> None:
         self._part = part
         self._may_subtract = signed
         self._subtracts = False
@@ -105,7 +105,7 @@ class Network:
             self._spare -= 1
         self._add((*[link[0] for link in links], node), _gate_table(tuple([link[1] for link in links]), true, false))
 
-    def _add(self, scope: Scope, table: Table) -> None:
+    def _add(self, scope: FactorScope, table: FactorTable) -> None:
         observed = self._observed
         if observed and not observed.keys().isdisjoint(scope):
             table = table[tuple([observed.get(variable, slice(None)) for variable in scope])]
@@ -135,14 +135,14 @@ class Network:
         cells = 3 * self.best.largest + (1.5 * self.best.cells if len(self._wanted) > 1 else 0)
         return cells * (8 if isinstance(self._part.one, float) else 120)
 
-    def solve(self, budget: Budget) -> list[Chance | None]:
+    def solve(self, budget: Budget) -> list[Odds | None]:
         """Each target's chance, or None where subtraction has blurred it."""
         assert self.best
         part = self._part
         found, total = marginals(
             self._factors, self.best.order, self.sizes, self._wanted, budget, signed=self._subtracts
         )
-        chances: list[Chance | None] = []
+        chances: list[Odds | None] = []
         for wire in part.targets:
             variable, position = part.values.get(wire >> 1) or (wire >> 1, 0)
             if variable in self._observed:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING
 
 from kb.budget import Budget
 from kb.inference.limits import DIAGRAM_NODE, PLANNED_VARIABLE, spend
-from kb.inference.part import Chance, Part, TooLarge
+from kb.inference.part import Odds, Subcircuit, TooLarge
 from kb.inference.solvers import diagrams
 from kb.inference.solvers.diagrams import BYTES_PER_NODE, FEW_NODES
 from kb.inference.solvers.orders import ORDERS, Order, shared_first, small_first
 
 if TYPE_CHECKING:
-    from kb.inference.solvers.network import Network
+    from kb.inference.solvers.network import GateNetwork
 
 _MOST_CELLS = 1e11
 # How much a better order can be hoped to save.
@@ -41,7 +41,7 @@ def rounds(size: int, budget: Budget) -> Iterator[tuple[int, tuple[Order, ...]]]
         yield nodes, ORDERS
 
 
-def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chance]:
+def solve(part: Subcircuit, budget: Budget, *, may_subtract: bool = True) -> list[Odds]:
     """Each target's probability given the evidence. Raises TooLarge if nothing fits in memory or the allowance."""
     elimination = _Elimination(part, budget, may_subtract)
     orders: dict[Order, list[int]] = {}
@@ -77,22 +77,22 @@ def solve(part: Part, budget: Budget, *, may_subtract: bool = True) -> list[Chan
 class _Elimination:
     """A part's networks, made when first needed: small questions are answered before numpy could be imported."""
 
-    def __init__(self, part: Part, budget: Budget, may_subtract: bool) -> None:
+    def __init__(self, part: Subcircuit, budget: Budget, may_subtract: bool) -> None:
         self._part, self._budget = part, budget
-        self._networks: dict[bool, Network] = {}
+        self._networks: dict[bool, GateNetwork] = {}
         # Much evidence is unlikely, and a signed network can only weigh what is likely. Among many targets some are
         # unlikely too, so for them it is the second choice.
         signed = may_subtract and len(part.evidence) <= 4 and not part.tables and isinstance(part.one, float)
         self._kinds = (False,) if not signed else (True,) if len(part.targets) == 1 else (False, True)
 
-    def within(self, cells: float) -> list[Chance] | None:
+    def within(self, cells: float) -> list[Odds] | None:
         """The answer, if some network has an order that needs no more cells than this."""
-        from kb.inference.solvers.network import Network
+        from kb.inference.solvers.network import GateNetwork
 
         part = self._part
         for signed in self._kinds:
             if signed not in self._networks:
-                self._networks[signed] = Network(part, signed=signed)
+                self._networks[signed] = GateNetwork(part, signed=signed)
             if self._fits(self._networks[signed], min(cells, self._budget.work_left)):
                 found = self._networks[signed].solve(self._budget)
                 blurred = [wire for wire, chance in zip(part.targets, found, strict=True) if chance is None]
@@ -100,7 +100,7 @@ class _Elimination:
                 return [chance or next(again) for chance in found]
         return None
 
-    def _fits(self, network: Network, cells: float) -> bool:
+    def _fits(self, network: GateNetwork, cells: float) -> bool:
         """It looks for a better order for as long as that is cheap beside using the best so far."""
         budget, planning = self._budget, PLANNED_VARIABLE * (1 + len(network.sizes))
         cells = max(cells, planning)
