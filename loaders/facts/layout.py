@@ -73,7 +73,8 @@ def selected(chunk: pl.DataFrame, source: str, options: Options) -> tuple[pl.Dat
     return chunk.filter(filled & ~skipped), int(skipped.sum())
 
 
-def layout_of(chunk: pl.DataFrame, table: Table, options: Options) -> Layout:
+def layout_of(chunk: pl.DataFrame, table: Table, options: Options, has_dates: bool) -> Layout:
+    """`has_dates` says that the model's times are dates, so that 1407 beside a date is a time of day and no tick."""
     columns = {column.name: column for column in chunk if column.name != LINE}
     roles: dict[str, list[str]] = {}
     cells: list[list[str]] = []
@@ -88,10 +89,12 @@ def layout_of(chunk: pl.DataFrame, table: Table, options: Options) -> Layout:
             roles[role] = parts
     ordered, has_time = bool(cells) or not table.named, "time" in roles
     free = [name for name in columns if not any(name in parts for parts in (*cells, *roles.values()))]
+    # Where the columns are chosen, an object that happens to be called "time" is merely left out.
+    plain = [name for name in free if not (cells and any(other.startswith(f"{name}.") for other in columns))]
     for role, names in _ROLES.items():
-        if (found := _called(names, free)) and not (role == "predicate" and options.predicate and options.listed):
+        if (found := _called(names, plain)) and not (role == "predicate" and options.predicate and options.listed):
             roles.setdefault(role, [found])
-    if pair := _date_and_clock(columns, roles.get("time", []), has_time):
+    if pair := _date_and_clock(columns, roles.get("time", []), has_time, has_dates and not options.time_unit):
         has_time |= any(cell[0] in pair for cell in cells)
         roles["time"], cells = pair, [cell for cell in cells if cell[0] not in pair]
     if not cells:
@@ -114,13 +117,14 @@ def _called(names: Collection[str], columns: Collection[str]) -> str | None:
     return next((column for name in names for column in columns if folded(column) == name), None)
 
 
-def _date_and_clock(columns: dict[str, pl.Series], time: list[str], is_listed: bool) -> list[str] | None:
+def _date_and_clock(columns: dict[str, pl.Series], time: list[str], is_listed: bool, has_dates: bool) -> list[str] | None:
     """The two columns of a time, if the one that has that role holds just a date or just a time of day."""
     date, clock = _called(_DATES, columns), _called(_CLOCKS, columns)
     if not (date and clock and time in ([[clock]] if is_listed else [[clock], [date]])):
         return None
     first = columns[clock].drop_nulls().head(1)
-    return [date, clock] if first.dtype == pl.String and first.str.contains(_CLOCK).any() else None
+    spellings = _CLOCK + r"|^\d{1,6}$|^\d\d?[.h-]\d\d" * has_dates
+    return [date, clock] if first.dtype == pl.String and first.str.contains(spellings).any() else None
 
 
 def _read(chunk: pl.DataFrame, names: list[str], source: str, *, alone: bool = False) -> list[pl.Series]:

@@ -15,6 +15,8 @@ from .cells import refuse
 # The zeros of Go and .NET, Windows, SQL Server, spreadsheets and Unix, and the ends of 32 bits and of the calendar.
 _PLACEHOLDERS = "0001-01-01 1601-01-01 1753-01-01 1899-12-31 1970-01-01 2106-02-07 9999-01-01 9999-12-31"
 _DAYS = [(date.fromisoformat(day) - date(1970, 1, 1)).days for day in _PLACEHOLDERS.split()]
+# The year 0, which a date cannot hold.
+_DAYS.append(_DAYS[0] - 366)
 _YEAR = 365
 _TICK = pl.col("tick")
 

@@ -32,7 +32,7 @@ class Reader:
     def __init__(self, model: CausalLogicModel, options: Options) -> None:
         self._model = model
         self._options = options
-        self._arranger = Arranger(model.predicates, options)
+        self._arranger = Arranger(model, options)
         self._months: set[int] = set()
 
     @property

@@ -39,15 +39,16 @@ class _Picked(NamedTuple):
 class Arranger:
     """Arranges the tables of one load, whose columns must agree.
 
-    Without declared predicates, it declares each by the columns that it first fills. `columns` has the names of the
+    Without a model, it declares each predicate by the columns that it first fills. `columns` has the names of the
     columns from which each predicate first took its arguments, and `skipped` counts the rows that were left out.
     """
 
-    def __init__(self, declared: Mapping[str, Predicate] | None, options: Options) -> None:
-        self.predicates = dict(declared or {})
+    def __init__(self, model: CausalLogicModel | None, options: Options) -> None:
+        self.predicates = dict(model.predicates if model else {})
         self.columns: dict[str, list[str]] = {}
         self.skipped = 0
-        self.is_declared = declared is not None
+        self.is_declared = model is not None
+        self._has_dates = model is None or model.clock.milliseconds is not None
         self._options = options
 
     def rows(self, table: Table, *, again: bool = False) -> Iterator[pl.DataFrame]:
@@ -55,7 +56,7 @@ class Arranger:
         for whole in table.chunks():
             chunk, skipped = selected(whole, table.name, self._options)
             self.skipped += 0 if again else skipped
-            layout = layout_of(chunk, table, self._options)
+            layout = layout_of(chunk, table, self._options, self._has_dates)
             if chunk.height:
                 yield self._arranged(self._stated(chunk, layout, table.name), layout, table)
 
@@ -118,10 +119,10 @@ class Arranger:
             return _Picked(tuple(args), None)
         # A column that is called "time" but was not chosen serves only where the chosen ones have no room for a time.
         later = [at for at in rest if at in filled]
-        widest = max(
-            len(one.types) for one in (self.predicates.values() if "predicate" in layout.roles else [predicate])
-        )
-        if layout.time_is_last and rest and (later or own_time is None or len(layout.cells) > widest):
+        sharing = self.predicates.values() if "predicate" in layout.roles else [predicate]
+        is_known = self.is_declared or "predicate" not in layout.roles
+        has_room = is_known and len(layout.cells) > max(len(one.types) for one in sharing)
+        if layout.time_is_last and rest and (later or own_time is None or has_room):
             return _Picked(tuple(args), (later or rest)[0] if layout.ragged else rest[-1])
         return _Picked(tuple(args), own_time)
 

@@ -61,6 +61,7 @@ def learned_from(*sources, **options):
         ("f.csv", "host,kind,time,date\nweb1,disk,2:07 PM,3/21/26\ndb1,cpu,9:30 AM,3/22/26", {}),
         ("f.csv", "a;b;Day;Time\nweb1;disk;21.03.2026;14:07\ndb1;cpu;22.03.2026;09:30", {"columns": "a,b,time"}),
         ("f.csv", "a,b,d,t\nweb1,disk,2026-03-21 00:00:00,14:07\ndb1,cpu,22 Mar 2026,9:30", {"columns": "time=d+t"}),
+        ("f.csv", "Date,Time,a,b\n260321,140712,web1,disk\n260322,093040,db1,cpu", {"time_format": "%y%m%d %H%M%S"}),
         ("f.csv", f"a,b,c+d\nweb1,disk,{FIRST}\ndb1,cpu,{SECOND}", {"columns": "a,b,c+d"}),
         ("f.csv", f"a,b,at,time\nweb1,disk,{FIRST},2020-01-01\ndb1,cpu,{SECOND},", {"columns": "a,b,at"}),
         ("f.csv", f",a,b,time,\n,web1,disk,{FIRST},\n,db1,cpu,{SECOND},", {}),
@@ -101,6 +102,7 @@ def test_a_column_is_its_name(saved):
         ("f.csv", f"a,b,at,time\ndb1,,{FIRST},{SECOND}", {"columns": "a,b,at"}, ':2: column "b" is blank'),
         ("f.csv", "a,b,Date,Time\nx,y,2026-03-21,14:07\nx,y,2026-03-21, ", {}, ':3: column "Time" is blank'),
         ("f.csv", "a,b,d,t\nx,y,,14:07", {"columns": "a,b,d+t"}, ':2: column "d" is blank'),
+        ("f.csv", "a,b,Date,Time\nx,y,2026-03-21,1407", {"columns": "a,b"}, ':2: .*"2026-03-21 1407"'),
         ("f.csv", "x,y,1\nx,,2", {"header": False}, ':2: column "2" is blank'),
         ("f.csv", "time,note,a,b\n1,x,y,z\n2,x,y,z\n3,x, y,y,z", {"columns": "a,b"}, ":4: .*more cells"),
         ("f.jsonl", '{"a":1,"b":2,"time":3}\n{"b":2,"c":1,"time":3}', {}, ':2: column "a" is blank'),
@@ -126,6 +128,15 @@ def test_what_could_be_misread_is_refused(saved, name, text, options, message):
         facts(saved(text, name), **options)
 
 
+@pytest.mark.parametrize(("time", "columns"), [("time", "a,b"), ("at", "a,b,at")])
+def test_predicates_of_several_widths_share_the_chosen_columns(saved, time, columns):
+    path = saved(f"predicate,a,b,{time}\nUp,x,,1\nAlarm,x,y,2\nNear,x,y,\n")
+    model = from_text(TEXT + "Up(Host, Time)\n0.1: Up(H, T)\nNear(Host, Host)")
+    expected = [("Up", ["x"], 1), ("Alarm", ["x", "y"], 2), ("Near", ["x", "y"], 0)]
+    assert [row[:3] for row in rows(path, model=model, predicate=None, columns=columns)] == expected
+    assert [row[:3] for row in survey([path], Options(columns=columns)).frame.rows()] == expected
+
+
 def test_a_blank_is_refused_without_a_model_too():
     for name, message in (("blank-argument.csv", ':3: column "kind"'), ("never.csv", ":3: .*placeholder")):
         with pytest.raises(InputError, match=message):
@@ -144,6 +155,11 @@ def test_nested_keys_are_columns_in_every_source(saved, tmp_path):
     ]
     for source in (alerts, frame, tmp_path / "f.parquet", *(saved(text, f"{n}.json") for n, text in enumerate(texts))):
         assert facts(source, columns="labels.instance,labels.alertname,startsAt") == BOTH
+
+
+def test_a_time_may_be_a_key_within_an_object_called_time():
+    row = {"a": "web1", "b": "disk", "time": {"$date": FIRST}}
+    assert facts([row], columns="a,b,time.$date") == BOTH[:1]
 
 
 def test_text_that_looks_like_json_is_a_constant(saved):
@@ -284,6 +300,7 @@ def test_an_unclear_end_of_a_range_is_refused(text):
         (["1/1/1970 1:00:00 AM", FIRST, "1970-01-09"], {}, ":1: .*placeholder"),
         ([FIRST, "9999-12-31 23:59:59"], {"time_zone": "America/Lima"}, ":2: .*placeholder"),
         ([1774102032, 0], {"time_unit": "s"}, ":2: .*placeholder"),
+        ([FIRST, "0000-01-01"], {}, ":2: .*placeholder"),
         (["0001-01-01T00:00:00Z"], {}, ":1: .*placeholder"),
     ],
 )
