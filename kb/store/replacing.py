@@ -7,6 +7,7 @@ from kb.clm.time import Clock
 from kb.errors import InputError, option, quoted
 from kb.store import answers
 from kb.store.database import Row, Transaction
+from kb.store.facts.summary import summary_at
 from kb.store.models import ModelRecord
 
 
@@ -18,10 +19,16 @@ def predicate_of(row: Row) -> Predicate:
     return Predicate(row["name"], tuple(row["types"]), row["kind"])
 
 
+def _starts_after(successor: CausalLogicModel, tick: int, earlier: ModelRecord) -> bool:
+    """Whether a new `start` line leaves out a tick. One that has not moved changes nothing."""
+    return successor.start not in (None, earlier.properties.get("start")) and tick < successor.start_of_time(None)
+
+
 def clear(transaction: Transaction, earlier: ModelRecord | None, successor: CausalLogicModel | None = None) -> None:
     """Remove the earlier model's definition. Its facts stay, so only a successor that reads them alike is allowed."""
     if earlier is None:
         return
+    extents = summary_at(transaction, earlier.name, earlier.published_load).extents
     for used in map(predicate_of, transaction.run("models/in_use", model=earlier.name)):
         if successor is None or successor.predicates.get(used.name) != used:
             change = f"it no longer declares {used}"
@@ -29,6 +36,12 @@ def clear(transaction: Transaction, earlier: ModelRecord | None, successor: Caus
             change = f"its zone is {successor.clock.zone or 'UTC'}, and theirs {clock(earlier).zone or 'UTC'}"
         elif used.kind != "static" and successor.clock != clock(earlier):
             change = f"its time is in {successor.clock}, and theirs in {clock(earlier)}"
+        elif (
+            used.kind != "static"
+            and used.name in extents
+            and _starts_after(successor, extents[used.name].first, earlier)
+        ):
+            change = f"it starts after the first of them, at {successor.clock.spell(extents[used.name].first)}"
         else:
             continue
         raise InputError(

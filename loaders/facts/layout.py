@@ -117,7 +117,9 @@ def _called(names: Collection[str], columns: Collection[str]) -> str | None:
     return next((column for name in names for column in columns if folded(column) == name), None)
 
 
-def _date_and_clock(columns: dict[str, pl.Series], time: list[str], is_listed: bool, has_dates: bool) -> list[str] | None:
+def _date_and_clock(
+    columns: dict[str, pl.Series], time: list[str], is_listed: bool, has_dates: bool
+) -> list[str] | None:
     """The two columns of a time, if the one that has that role holds just a date or just a time of day."""
     date, clock = _called(_DATES, columns), _called(_CLOCKS, columns)
     if not (date and clock and time in ([[clock]] if is_listed else [[clock], [date]])):

@@ -117,12 +117,14 @@ class Arranger:
         self.columns.setdefault(name, [columns[at].name for at in args])
         if predicate.kind == "static":
             return _Picked(tuple(args), None)
+        if not (layout.time_is_last and rest):
+            return _Picked(tuple(args), own_time)
         # A column that is called "time" but was not chosen serves only where the chosen ones have no room for a time.
         later = [at for at in rest if at in filled]
         sharing = self.predicates.values() if "predicate" in layout.roles else [predicate]
         is_known = self.is_declared or "predicate" not in layout.roles
         has_room = is_known and len(layout.cells) > max(len(one.types) for one in sharing)
-        if layout.time_is_last and rest and (later or own_time is None or has_room):
+        if later or own_time is None or has_room:
             return _Picked(tuple(args), (later or rest)[0] if layout.ragged else rest[-1])
         return _Picked(tuple(args), own_time)
 

@@ -31,3 +31,10 @@ def test_the_zone_changes_only_while_no_fact_has_a_time(load):
     load("m.clm", f"tick 1 hour\nzone Asia/Tokyo\n{BODY}").add_facts(["A(a, 2026-03-21T14:00)"])
     with pytest.raises(InputError, match="its zone is UTC, and theirs Asia/Tokyo"):
         load("m.clm", f"tick 1 hour\n{BODY}")
+
+
+def test_the_start_does_not_move_past_a_stored_fact(load):
+    load("m.clm", BODY).add_facts(["A(a, 5)"])
+    assert load("m.clm", f"start 5\n{BODY}").ask("A(a, 5)").scope["start"] == 5
+    with pytest.raises(InputError, match="it starts after the first of them, at 5"):
+        load("m.clm", f"start 6\n{BODY}")
