@@ -4,9 +4,4 @@ WITH model, load, load.state = 'published' AS was_published, COLLECT {
   MATCH (model)<-[:INTO]-(earlier:Load) WHERE earlier.number < $load RETURN max(earlier.number)
 }[0] AS previous
 SET load.state = 'removing', model.published_load = coalesce(previous, 0)
-WITH load, was_published
-CALL (load) {
-  MATCH (load)-[covers:COVERS]->()
-  DELETE covers
-}
-RETURN was_published
+RETURN was_published, model.published_load AS published

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from kb.api import facts, formats
 from kb.api.causal import Causal, Result
 from kb.api.collector import unhurried_collector
-from kb.api.formats import written
+from kb.api.formats import ReaderOptions, written
 from kb.api.model import Model
 from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
@@ -395,13 +395,13 @@ class CausalLogic(Model):
         first: Time | None = None,
         last: Time | None = None,
         progress: Callable[[str, int, int | None], None] | None = None,
-        **layout: Any,
+        **layout: Unpack[ReaderOptions],
     ) -> facts.FactsAdded:
         """Add all the facts of the sources as one load, or none of them.
 
         Args:
             sources: Each is a path, a DataFrame, a literal, or an iterable of literals, tuples or dictionaries.
-            first, last: When the log starts and ends, if not at each source's first and last time.
+            first, last: When each source's log starts and ends. What is not stated, its times show.
             progress: It is told each stage of the work, the facts done in it, and their total if that is known.
             layout: How to read the sources, as `kb facts` takes it: `predicate`, `columns` and so on.
 

@@ -6,18 +6,22 @@ import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 from kb.api import formats
+from kb.api.formats import ReaderOptions
 from kb.api.questions import Time
+from kb.clm.facts.coverage import uncovered
 from kb.clm.model import CausalLogicModel
 from kb.clm.plausibility import contradictions
-from kb.clm.time import Span
+from kb.clm.time import Clock, Span
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import File, suffix
 from kb.logic.names import checked
 from kb.logic.words import counted
-from kb.store.facts.summary import Load
+from kb.store.facts.summary import Outcome
+from kb.views.coverage import Times, coverage_sentences, in_times
+from kb.views.text import harmless
 
 if TYPE_CHECKING:
     from kb.clm.facts.source import Facts
@@ -25,22 +29,27 @@ if TYPE_CHECKING:
     from kb.store.facts.source import StoredFacts
     from kb.store.facts.staging import Progress, Source
 
-    # It keeps the sources' facts, and gives their load and the number of rows that only repeated another.
-    Add = Callable[[CausalLogicModel, Sequence[Source], int | None, int | None, Progress], tuple[Load, int]]
+    # What keeps a load: in memory, or in the database.
+    Add = Callable[[CausalLogicModel, Sequence[Source], int | None, int | None, Progress], Outcome]
 
 
 @dataclass(frozen=True, slots=True)
 class FactsAdded:
     """`added` and `already_known` count distinct facts, and `repeated` the rows that said one of them again.
 
-    `coverage` is what this load covers: for each logged predicate, its spans in ticks. `skipped` counts the rows
-    that `where` left out, and the lines that `pattern` did not match.
+    `skipped` counts the rows that `where` left out, and the lines that `pattern` did not match.
+
+    `coverage` has, for each logged predicate, what this load's own files span, in ticks. `covered` has all that the
+    model now covers, and `unknown` the rest of the time from its first covered tick to its last. Those two are in
+    dates, if the model has any.
     """
 
     added: int
     already_known: int
     load: int
     coverage: Mapping[str, Sequence[Span]]
+    covered: Times
+    unknown: Times
     repeated: int = 0
     skipped: int = 0
 
@@ -48,7 +57,8 @@ class FactsAdded:
         known = f", {self.already_known:,} already known" * bool(self.already_known)
         repeated = f", {counted(self.repeated, 'repeated row')} skipped" * bool(self.repeated)
         skipped = f", {counted(self.skipped, 'row')} skipped for not matching" * bool(self.skipped)
-        return f"Load {self.load}: {counted(self.added, 'fact')} added{known}{repeated}{skipped}."
+        added = f"Load {self.load}: {counted(self.added, 'fact')} added{known}{repeated}{skipped}."
+        return harmless("\n".join([added, *coverage_sentences(self.covered, self.unknown)]))
 
 
 def add_facts(
@@ -58,9 +68,9 @@ def add_facts(
     first: Time | None = None,
     last: Time | None = None,
     progress: Progress | None = None,
-    **layout: Any,
+    **layout: Unpack[ReaderOptions],
 ) -> FactsAdded:
-    """Read the sources for `add`. The keywords of `layout` are the fields of the reader's `Options`."""
+    """Read the sources for `add`."""
     from kb.store.facts.staging import Source
 
     reader = formats.loader("facts")
@@ -70,21 +80,32 @@ def add_facts(
         predicate = layout["predicate"] = checked(predicate)
         if predicate not in model.predicates:
             raise formats.loader("facts.rows").undeclared(predicate, model)
-    options = reader.Options(**layout)
-    start = None if first is None else reader.bound(first, model.clock, options, Place(option("first")))
-    end = None if last is None else reader.bound(last, model.clock, options, Place(option("last")), upper=True)
-    if start is not None and end is not None and start > end:
-        raise InputError(f"{option('first')} is later than {option('last')}")
+    options = reader.Options(**layout, tick=None)
+    start, end = stated_ends(first, last, model.clock, options)
     reading = reader.Reader(model, options)
     read = [Source(reader.name_of(source), reading.read(source), predicate) for source in sources]
-    load, repeated = add(model, read, start, end, progress or (lambda *_: None))
-    return FactsAdded(load.added, load.already_known, load.number, load.coverage, repeated, reading.skipped)
+    load, repeated, total = add(model, read, start, end, progress or (lambda *_: None))
+    logged = [name for name, declared in model.predicates.items() if declared.kind == "logged"]
+    covered, unknown = (
+        in_times(spans, logged, model.clock) for spans in (total.coverage, uncovered(total.coverage, logged))
+    )
+    counts = load.added, load.already_known
+    return FactsAdded(*counts, load.number, load.coverage, covered, unknown, repeated, reading.skipped)
+
+
+def stated_ends(first: Time | None, last: Time | None, clock: Clock, options: Any) -> tuple[int | None, int | None]:
+    """The ticks at which the user says that a log starts and ends, read as the reader's `options` read its times."""
+    reader = formats.loader("facts")
+    start = None if first is None else reader.bound(first, clock, options, Place(option("first")))
+    end = None if last is None else reader.bound(last, clock, options, Place(option("last")), upper=True)
+    if start is not None and end is not None and start > end:
+        raise InputError(f"{option('first')} is later than {option('last')}")
+    return start, end
 
 
 def warn_of_contradictions(model: CausalLogicModel, facts: StoredFacts | FrameFacts) -> None:
     """Warn where the model's priors make the number of logged events absurd."""
-    counts = {name: extent.facts - extent.false for name, extent in facts.summary.extents.items()}
-    for sentence in list(contradictions(model, cast("Facts", facts), counts))[:3]:
+    for sentence in list(contradictions(model, cast("Facts", facts), facts.summary.events))[:3]:
         warnings.warn(sentence, KbWarning, stacklevel=4)
 
 
@@ -98,8 +119,9 @@ def export_facts(model: CausalLogicModel, facts: StoredFacts | FrameFacts, path:
     in_one_file = {name: [facts.span] for name in facts.summary.extents if model.predicates[name].kind == "logged"}
     if facts.coverage != in_one_file:
         warnings.warn(
-            "a fact file does not record coverage: loaded again, this one covers each of its logs from its first time "
-            "to its last, which the stored loads do not.",
+            "a fact file does not record coverage. Loaded again, this one covers each logged predicate in it from its "
+            "first time to its last, which is not what the model covers now. To keep a gap or a stated span, load "
+            f"each part with {option('first')} and {option('last')}.",
             KbWarning,
             stacklevel=3,
         )

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, TypedDict, TypeVar
 
 from kb.errors import InputError, Place, option
 from kb.files import File, suffix, write_errors
@@ -30,6 +30,27 @@ LOADERS = {
 }
 FACT_FILES = (".csv", ".tsv", ".jsonl", ".ndjson", ".parquet", ".facts")
 _OPTIONS = {"coupling": ("scm", "bif"), "mission_time": ("openpsa",)}
+
+
+class ReaderOptions(TypedDict, total=False):
+    """The keywords that say how to read a source of facts, for editors to complete. docs/facts.md describes each.
+
+    They go unchanged to the reader's `Options`, which has their defaults and checks, but is slow to import.
+    """
+
+    predicate: str | None
+    columns: str | Sequence[str] | None
+    where: str | Sequence[str] | Mapping[str, Any] | None
+    pattern: str | None
+    sheet: str | None
+    date_order: str | None
+    time_unit: str | None
+    time_format: str | None
+    time_zone: str | None
+    year: int | str | None
+    separator: str | None
+    header: bool
+    encoding: str
 
 
 class Tabular(Protocol):

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Unpack
 
 from kb.api import formats
+from kb.api.facts import stated_ends
+from kb.api.formats import ReaderOptions
 from kb.api.questions import Time, texts
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
-from kb.clm.counting.log import Coverage
+from kb.clm.facts.coverage import Coverage
 from kb.clm.learning import discovery
 from kb.clm.learning.fitting import fit
 from kb.clm.learning.learned import Learned
@@ -19,6 +21,8 @@ from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import File
 from kb.logic.words import counted
+from kb.store.facts.memory import FactsInMemory
+from kb.store.facts.staging import Source
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,6 +31,8 @@ if TYPE_CHECKING:
 def learn(
     *sources: Any,
     tick: str | None = None,
+    first: Time | None = None,
+    last: Time | None = None,
     out: File | None = None,
     until: Time | None = None,
     discover: bool = False,
@@ -38,13 +44,14 @@ def learn(
     tentative: bool | None = None,
     timeout: float = LONG_SECONDS,
     memory: float = DEFAULT_MEGABYTES,
-    **layout: Any,
+    **layout: Unpack[ReaderOptions],
 ) -> Learned:
     """Declare predicates from the columns of fact files, and learn their formulas. Nothing is stored.
 
     Args:
-        sources: Each is a path or a DataFrame. Facts after `until` only declare their predicates.
+        sources: As for `CausalLogic.add_facts`. Facts after `until` still declare their predicates.
         tick: The model's tick, such as "1 minute". By default it is the coarsest unit that every date fits.
+        first, last: When each source's log starts and ends. What is not stated, its times show.
         out: The .clm file to write the learned model to.
         until: Learn from the facts up to this time, and keep the rest for a back-test.
         discover: Whether to propose new formulas as well. The next six go with it.
@@ -68,18 +75,19 @@ def learn(
     predicates, clock, frame, skipped = reader.survey(sources, options)
     if skipped:
         warnings.warn(f"{counted(skipped, 'row')} skipped for not matching.", KbWarning, stacklevel=2)
-    logged: Sequence[str] = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
+    # In the order of their names, since that of the rows must change nothing.
+    predicates = dict(sorted(predicates.items()))
+    logged = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
     priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
-    if until is not None:
-        last = reader.bound(until, clock, options, Place(option("until")), upper=True)
-        frame = frame.filter(~frame["predicate"].is_in(logged) | (frame["tick"] <= last))
-    ticks = frame.filter(frame["predicate"].is_in(logged))["tick"]
-    if until is not None and ticks.is_empty():
-        raise InputError("there is no event up to this time", Place(option("until")))
-    coverage = {name: [(ticks.min(), ticks.max())] for name in logged}
-    return learned(
-        CausalLogicModel(predicates, priors, clock), frame, coverage, search, out, Budget.start(timeout, memory)
-    )
+    model, facts = CausalLogicModel(predicates, priors, clock), FactsInMemory("")
+    parts = frame.partition_by("source", as_dict=True)
+    read = [Source(reader.name_of(sources[number]), [part]) for (number,), part in parts.items()]
+    facts.add(model, read, *stated_ends(first, last, clock, options), lambda *_: None)
+    place = Place(option("until"))
+    log = facts.up_to(model, None if until is None else reader.bound(until, clock, options, place, upper=True))
+    if until is not None and not log.coverage:
+        raise InputError("there is no event up to this time", place)
+    return learned(model, log.frame(), log.coverage, search, out, Budget.start(timeout, memory))
 
 
 def search_options(

@@ -39,6 +39,10 @@ file_layout = options.together(
     ),
     click.option("--encoding", metavar="NAME", help="The text's encoding, if it is not UTF-8."),
 )
+stated_span = options.together(
+    click.option("--from", "first", metavar="TIME", help="When the log starts.  [default: as its times show]"),
+    click.option("--to", "last", metavar="TIME", help="When the log ends.  [default: as its times show]"),
+)
 
 
 @contextmanager
@@ -58,8 +62,7 @@ def _progress() -> Iterator[Callable[[str, int, int | None], None] | None]:
 
 @click.command()
 @options.together(click.argument("model"), click.argument("files", metavar="[FILE]...", nargs=-1), file_layout)
-@click.option("--from", "first", metavar="TIME", help="When the log starts.  [default: the file's first time]")
-@click.option("--to", "last", metavar="TIME", help="When the log ends.  [default: the file's last time]")
+@stated_span
 @click.option("--list", "listing", is_flag=True, help="List the model's loads.")
 @click.option("--undo", is_flag=True, help="Take back the latest load.")
 @options.as_json

@@ -9,13 +9,12 @@ import click
 import kb
 from kb.api import formats
 from kb.cli import options
-from kb.cli.facts import file_layout
+from kb.cli.facts import file_layout, stated_span
 from kb.logic.words import counted
 from kb.views.text import table
 
 _SHOWN = 15
-_LAYOUT = {"predicate", "columns", "where", "pattern", "sheet", "separator", "encoding", "tick"}
-_LAYOUT |= {"date_order", "time_unit", "time_format", "time_zone", "year"}
+_LAYOUT = {*formats.ReaderOptions.__annotations__, "tick", "first", "last"}
 
 
 @click.command()
@@ -32,7 +31,7 @@ _LAYOUT |= {"date_order", "time_unit", "time_format", "time_zone", "year"}
 @click.option("--same-tick/--no-same-tick", default=None, help="Whether a cause may share its effect's tick.")
 @click.option("--tentative/--no-tentative", default=None, help="Whether to keep formulas too rare to confirm singly.")
 @click.option("--tick", metavar='"1 minute"', help="The tick, for fact files without a model.")
-@options.together(file_layout, options.long_timeout, options.memory, options.as_json)
+@options.together(file_layout, stated_span, options.long_timeout, options.memory, options.as_json)
 def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any) -> None:
     """Fit a model's probabilities to its facts, and find new formulas.
 

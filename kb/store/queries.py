@@ -10,7 +10,7 @@ from typing import Any
 import neo4j
 from neo4j import exceptions, graph
 
-from kb.errors import DatabaseUnavailable, InputError, KbError
+from kb.errors import DatabaseUnavailable, InputError, KbError, option
 from kb.store.database import Database, Row
 
 _GAP = r"(?:\s|//[^\n]*+|/\*.*?\*/)++"
@@ -56,7 +56,8 @@ def _rows(database: Database, query: str, parameters: Mapping[str, Any], *, writ
         except exceptions.ClientError as error:
             code = _code(error)
             if code.endswith("AccessMode"):
-                raise InputError("this query would change the database; pass --write if you mean it to.") from None
+                advice = f"pass {option('write', True)} if you mean it to"
+                raise InputError(f"this query would change the database; {advice}.") from None
             if any(part in code for part in (".Statement.", ".Schema.", ".Procedure.", ".Request.")):
                 raise InputError(f"query: {error.message}") from error
             raise

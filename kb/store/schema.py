@@ -9,23 +9,27 @@ from contextlib import suppress
 from kb.errors import DatabaseUnavailable
 from kb.store.database import Database, SchemaConflict, query_text
 
-VERSION = 1
+VERSION = 2
 
 _PAUSES = (0.05, 0.2, 0.75)
 
 
 def prepare(database: Database) -> None:
-    """Set up a database that we have not used before, and refuse one that a later release wrote.
+    """Set up a database that we have not used before, migrate one of an earlier format, and refuse a later one.
 
-    The version is written last, so the next run finishes a setup that was cut short.
+    The version is written last, so the next run finishes whatever was cut short.
     """
     found = database.read("schema/version")[0]["version"]
-    if found is None:
+    if found is None or found < VERSION:
         for statement in query_text("schema/indexes").removeprefix("CYPHER 5\n").split(";\n"):
             if statement.strip():
                 _define(database, statement)
         while database.read("schema/await_indexes")[0]["building"]:
             time.sleep(_PAUSES[0])
+        if found is not None:
+            from kb.store.migration import migrate
+
+            migrate(database, found)
         database.write("schema/set_version", version=VERSION)
     elif found > VERSION:
         raise DatabaseUnavailable(

@@ -27,7 +27,7 @@ _TIME, _TICK = pl.col("time"), pl.col("tick")
 
 
 class Survey(NamedTuple):
-    """`frame` has each fact once, as `predicate`, `args`, `tick` and `holds`. `skipped` is as for a `Reader`."""
+    """`frame` has the rows as a `Reader` gives them, each with the number of its `source`. `skipped` is as there."""
 
     predicates: dict[str, Predicate]
     clock: Clock
@@ -43,25 +43,30 @@ def survey(sources: Iterable[Any], options: Options | None = None) -> Survey:
     """
     options = options or Options()
     arranger = Arranger(None, options)
-    read = [(table, list(rows)) for source in sources for table, rows, _ in parts(source, arranger, options)]
-    tables = [(table, pl.concat(rows)) for table, rows in read if rows]
+    read = [
+        (number, table, list(rows))
+        for number, source in enumerate(sources)
+        for table, rows, _ in parts(source, arranger, options)
+    ]
+    tables = [(number, table, pl.concat(rows)) for number, table, rows in read if rows]
     if not tables:
         raise InputError("there are no facts to learn from")
     is_told = bool(options.time_unit in NANOSECONDS or options.date_order or options.time_format)
     clock = options.tick or Clock()
-    if options.tick or is_told or any(rows.select((~_TIME.str.contains(NUMBER)).any()).item() for _, rows in tables):
+    if options.tick or is_told or any(rows.select((~_TIME.str.contains(NUMBER)).any()).item() for *_, rows in tables):
         clock = Clock(clock.milliseconds or 1, options.zone(clock))
     timed = [name for name, predicate in arranger.predicates.items() if predicate.kind != "static"]
     frames, months = list[pl.DataFrame](), set[int]()
-    for table, rows in tables:
+    for number, table, rows in tables:
         for name in rows["predicate"].unique():
             if checked(name, Place(table.name)) not in timed and not arranger.columns[name]:
                 raise InputError(f"{quoted(name)} has no argument and no time", Place(table.name))
         if clock.milliseconds and not (options.tick or is_told):
             cause = f"other times are dates, so a number needs {option('time_unit')} or {option('tick')}"
             refuse(rows, _TIME.str.contains(NUMBER), table.name, lambda _: cause)  # noqa: B023
-        frames += outliers.checked([Times(table, clock, options, months).ticks(rows)], timed, clock, None, table.name)
-    frame = pl.concat(frames).drop("line")
+        timely = Times(table, clock, options, months).ticks(rows).with_columns(source=number)
+        frames += outliers.checked([timely], timed, clock, None, table.name)
+    frame = pl.concat(frames)
     if clock.milliseconds and not options.tick:
         is_timed = pl.col("predicate").is_in(timed)
         moments = frame.filter(is_timed).select(_TICK.unique())
@@ -73,7 +78,7 @@ def survey(sources: Iterable[Any], options: Options | None = None) -> Survey:
         name: replace(predicate, types=tuple(types[column] for column in arranger.columns[name]))
         for name, predicate in arranger.predicates.items()
     }
-    return Survey(predicates, clock, frame.unique(maintain_order=True), arranger.skipped)
+    return Survey(predicates, clock, frame, arranger.skipped)
 
 
 def _types(frame: pl.DataFrame, columns: dict[str, list[str]]) -> dict[str, str]:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import cached_property, reduce
 
-from kb.errors import InputError, KbWarning
+from kb.errors import InputError, KbWarning, option
 from kb.logic.model import probability
 from kb.logic.order import Cycle, ancestry
 
@@ -129,7 +129,7 @@ class Calculator:
         if self._given_time is not None:
             return self._given_time
         message = f"this model needs a mission time, so {DEFAULT_MISSION_TIME:g} hours (a year) was taken"
-        warnings.warn(f"{message}; set another with --mission-time", KbWarning, stacklevel=1)
+        warnings.warn(f"{message}; set another with {option('mission_time')}", KbWarning, stacklevel=1)
         return DEFAULT_MISSION_TIME
 
     def _refuse_conversion(self, product: Element, scope: Scope, hours: float) -> None:

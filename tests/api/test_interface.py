@@ -17,6 +17,7 @@ import pytest
 
 import kb
 import kb.api
+from kb.api.formats import ReaderOptions
 from kb.cli import commands, run
 from kb.loaders.facts import Options
 
@@ -36,7 +37,7 @@ METHODS = {("facts", "list"): "loads", ("facts", "undo"): "take_back", ("cypher"
 def keywords(function):
     parameters = inspect.signature(function).parameters.values()
     passed_on = any(one.kind is one.VAR_KEYWORD for one in parameters)
-    return {one.name for one in parameters} | (set(inspect.signature(Options).parameters) if passed_on else set())
+    return {one.name for one in parameters} | (set(ReaderOptions.__annotations__) if passed_on else set())
 
 
 @pytest.mark.parametrize("command", sorted(set(commands.list_commands(None)) - {"demo", "server"}))
@@ -52,6 +53,10 @@ def test_every_option_of_a_command_is_a_keyword(command):
             assert flag in keywords(kb.read) & keywords(kb.Base.load)
         elif isinstance(option, click.Option) and flag != "json":
             assert KEYWORDS.get(flag, flag) in known
+
+
+def test_editors_complete_the_very_keywords_that_the_reader_takes():
+    assert {*ReaderOptions.__annotations__, "tick"} == inspect.signature(Options).parameters.keys()
 
 
 @pytest.mark.parametrize("function", PUBLIC, ids=lambda function: function.__qualname__)

@@ -104,10 +104,10 @@ def test_a_prediction_has_the_probability_that_ask_gives(outage):
         assert (one.probability, one.exact) == (approx(outage.ask(one.event, **now).probability), True)
 
 
-def test_a_gap_between_two_logs_stays_unknown(load):
+def test_a_gap_between_two_stated_spans_stays_unknown(load):
     model = load("ping.clm", "logged Ping(Time)\n0.25: Ping(T)")
-    model.add_facts(["Ping(0)", "Ping(3)"])
-    model.add_facts(["Ping(10)", "Ping(13)"])
+    model.add_facts(["Ping(0)", "Ping(3)"], first=0, last=3)
+    model.add_facts(["Ping(10)", "Ping(13)"], first=10, last=13)
     assert [model.ask(f"Ping({tick})").probability for tick in (2, 3, 6, 11)] == [0, 1, 0.25, 0]
 
 

@@ -38,7 +38,7 @@ def test_facts_after_until_only_declare_their_predicates(address, name, tmp_path
         (tmp_path / file).write_text("\n".join([f"{header},predicate", *some]))
     out = tmp_path / f"{name}.clm"
     assert run(["learn", str(tmp_path / "all.csv"), "--until", "2026-03-09T23:59", "--out", str(out)]) == 0
-    assert clm.read(out).formulas[0] == kb.learn(tmp_path / "early.csv").model.formulas[0]
+    assert clm.read(out).formulas[0] == kb.learn(tmp_path / "early.csv", last="2026-03-09").model.formulas[0]
     with kb.connect() as base:
         model = base.load(out)
         assert model.add_facts(tmp_path / "all.csv").added == len(early) + len(late)

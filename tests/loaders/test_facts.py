@@ -250,9 +250,9 @@ def test_a_survey_declares_predicates_types_and_the_tick(saved):
     path = saved("predicate,person,other,room name,time\n" + rows * 2)
     predicates, clock, frame, _ = survey([path])
     declared = ["logged Meets(Person, Person, RoomName, Time)", "logged Leaves(Person, Time)", "Knows(Person, Person)"]
-    assert ([*map(str, predicates.values())], str(clock), frame.height) == (declared, "1 hour", 4)
-    assert frame.row(0) == ("Meets", ["ann", "bo", "x"], clock.tick("2026-03-01T10:00"), True)
-    assert survey([path], Options(tick=Clock.of("1 day"))).frame["tick"].to_list() == [20513, 20513, 20514, 0]
+    assert ([*map(str, predicates.values())], str(clock), frame.height) == (declared, "1 hour", 8)
+    assert frame.row(0) == ("Meets", ["ann", "bo", "x"], clock.tick("2026-03-01T10:00"), True, 2, 0)
+    assert survey([path], Options(tick=Clock.of("1 day"))).frame["tick"].to_list() == [20513, 20513, 20514, 0] * 2
 
 
 def test_a_survey_keeps_two_numberings_apart(saved):

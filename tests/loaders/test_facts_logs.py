@@ -50,7 +50,7 @@ def times(*values, model=MODEL, **options):
 
 def learned_from(*sources, **options):
     found = survey(sources, Options("Alarm", **options, tick=MODEL.clock))
-    return [MODEL.spell(Event(name, args, tick)) for name, args, tick, _ in found.frame.rows()]
+    return [MODEL.spell(Event(name, args, tick)) for name, args, tick, *_ in found.frame.rows()]
 
 
 @pytest.mark.parametrize("read", [facts, learned_from])

@@ -58,12 +58,12 @@ def test_the_graph_has_the_documented_shape(database, name):
     drop(database, name)
 
 
-def test_the_gap_between_two_logs_stays_unknown(database, stored):
-    add_facts(database, stored, MODEL, ["Deploy(a, 1)", "Fault(a, 31)"], ["Deploy(a, 60)", "Alert(a, b, 90)"])
-    assert view(database, stored).coverage == {"Deploy": [(1, 31), (60, 90)], "Alert": [(60, 90)]}
+def test_a_load_without_a_new_fact_still_adds_its_coverage(database, stored):
+    add_facts(database, stored, MODEL, ["Deploy(a, 1)", "Fault(a, 31)"])
+    assert view(database, stored).coverage == {"Deploy": [(1, 31)]}
     assert add_facts(database, stored, MODEL, ["Deploy(a, 1)"], last=40).added == 0
     add_facts(database, stored, MODEL, [], predicate="Alert", first=91, last=99)
-    assert view(database, stored).coverage == {"Deploy": [(1, 40), (60, 90)], "Alert": [(60, 99)]}
+    assert view(database, stored).coverage == {"Deploy": [(1, 40)], "Alert": [(91, 99)]}
     with pytest.raises(InputError, match="end before it starts"):
         add_facts(database, stored, MODEL, ["Deploy(a, 1)"], first=5)
 
@@ -148,7 +148,8 @@ def test_exported_facts_load_back_the_same(database, name, tmp_path, model):
 
 
 def test_an_export_says_that_it_loses_a_gap(database, stored, tmp_path):
-    add_facts(database, stored, MODEL, "Deploy(a, 1)", "Deploy(a, 60)")
+    add_facts(database, stored, MODEL, "Deploy(a, 1)", last=5)
+    add_facts(database, stored, MODEL, "Deploy(a, 60)")
     with pytest.warns(KbWarning, match="coverage"):
         export_facts(MODEL, view(database, stored), tmp_path / "out.csv")
 

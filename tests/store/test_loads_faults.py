@@ -162,7 +162,7 @@ def test_a_transaction_repeated_after_a_lost_reply_adds_nothing(database, stored
     with monkeypatch.context() as patch:
         patch.setattr(database, "writing", lambda work: [once(work), once(work)][1])
         assert_completes(database, stored)
-        assert cypher(database, "RETURN COUNT { (:Load {model: $name})-[:COVERS]->() }", name=stored) == [[2]]
+        assert cypher(database, "RETURN COUNT { (:Load {model: $name})-[:COVERS]->() }", name=stored) == [[1]]
         take_back(database, stored)
     assert seen(database, stored) == before
 

@@ -6,9 +6,11 @@ load number that questions ignore (`writing`), until one small transaction publi
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 
+from kb.clm.facts.coverage import spanned
 from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, quoted
 from kb.store import replacing
@@ -18,7 +20,7 @@ from kb.store.facts.lookup import stored_near
 from kb.store.facts.sifting import Sifted, sift
 from kb.store.facts.spool import spool
 from kb.store.facts.staging import Progress, Source, Staged, staged
-from kb.store.facts.summary import Load, Summary, summary_at
+from kb.store.facts.summary import Outcome, Summary, summary_at
 from kb.store.facts.writing import write
 from kb.store.lease import Lease, leased
 from kb.store.models import ModelRecord, require
@@ -32,8 +34,8 @@ def add(
     first: int | None,
     last: int | None,
     report: Progress,
-) -> tuple[Load, int]:
-    """The published load, and the number of rows that only repeated another of its own."""
+) -> Outcome:
+    """Add the sources' facts as one load. `first` and `last` state the ends of each source's span."""
     database.reading(lambda transaction: _current(transaction, name, model))
     with (
         staged(name, model, sources, first, last, report) as facts,
@@ -46,10 +48,10 @@ def add(
         sifted = sift(facts, near, fresh, report, f"{record.digest} {record.published_load}")
         number = _begin(lease, record, facts, sifted, report)
         write(lease, model, number, sifted, report)
-        _publish(lease, number, stored, Summary(sifted.extents, {}, facts.coverage))
+        total = _publish(lease, number, stored, facts, sifted)
         load = database.reading(lambda transaction: loads.latest(transaction, name))
         assert load is not None
-        return load, facts.rows - sifted.added - sifted.already_known
+        return Outcome(load, facts.rows - sifted.added - sifted.already_known, total)
 
 
 def _current(transaction: Transaction, name: str, model: CausalLogicModel) -> ModelRecord:
@@ -80,21 +82,27 @@ def _begin(lease: Lease, record: ModelRecord, facts: Staged, sifted: Sifted, rep
         "added": sifted.added,
         "already_known": sifted.already_known,
         "fingerprint": sifted.fingerprint,
-        "contents": Summary(sifted.extents, {}, facts.coverage).to_json(),
+        "contents": Summary(sifted.extents, {}, spanned(facts.spans)).to_json(),
+        "spans": loads.spans_json(facts.spans),
     }
     lease.writing(lambda it: it.run("loads/begin", model=lease.model, load=number, properties=properties))
     return number
 
 
-def _publish(lease: Lease, number: int, stored: Summary, contents: Summary) -> None:
+def _publish(lease: Lease, number: int, stored: Summary, facts: Staged, sifted: Sifted) -> Summary:
+    """Make the load visible, and give the model's new totals."""
     known = {"model": lease.model, "load": number}
-    entities = {row["type"]: row["count"] for row in lease.database.read("loads/count_entities", **known)}
-    total = stored + contents + Summary(entities=entities)
-    spans = [[predicate, *span] for predicate, spans in contents.coverage.items() for span in spans]
+    entities = Counter(stored.entities)
+    entities.update({row["type"]: row["count"] for row in lease.database.read("loads/count_entities", **known)})
+    earlier = lease.database.reading(lambda transaction: loads.file_spans(transaction, lease.model))
+    total = stored.after(sifted.extents, dict(entities), [*earlier, *facts.spans], facts.model.clock)
 
     def publish(transaction: Transaction) -> None:
-        # Facts that are all known already, with no new coverage, leave every answer up to date.
-        if transaction.run("loads/publish", **known, summary=total.to_json(), spans=spans) and total != stored:
-            transaction.run("models/changed", model=lease.model)
+        if transaction.run("loads/publish", **known, summary=total.to_json()):
+            loads.show_coverage(transaction, lease.model, number)
+            # Facts that are all known already, with no new coverage, leave every answer up to date.
+            if total != stored:
+                transaction.run("models/changed", model=lease.model)
 
     lease.writing(publish)
+    return total

@@ -6,9 +6,13 @@ being written or removed, or was abandoned halfway.
 
 from __future__ import annotations
 
+import json
+from collections.abc import Sequence
+
+from kb.clm.facts.coverage import FileSpan
 from kb.store.database import Database, Row, Transaction
 from kb.store.dropping import delete_in_batches
-from kb.store.facts.summary import Load, State, Summary, nothing_to_take_back
+from kb.store.facts.summary import Load, State, Summary, nothing_to_take_back, summary_at
 from kb.store.lease import Lease, leased
 from kb.store.models import require
 
@@ -35,6 +39,24 @@ def _load(row: Row) -> Load:
     return Load(**row, coverage=coverage, contents=contents)
 
 
+def spans_json(spans: Sequence[FileSpan]) -> str:
+    """The `spans` of a load's node."""
+    return json.dumps(spans)
+
+
+def file_spans(transaction: Transaction, name: str) -> list[FileSpan]:
+    """The spans of the files of all the model's published loads."""
+    stored = transaction.run("loads/spans", model=name)[0]["spans"]
+    return [FileSpan(*span) for spans in stored for span in json.loads(spans)]
+
+
+def show_coverage(transaction: Transaction, name: str, published: int) -> None:
+    """Draw the `COVERS` edges afresh, from the totals of the latest published load."""
+    coverage = summary_at(transaction, name, published).coverage
+    spans = [[predicate, *span] for predicate, spans in coverage.items() for span in spans]
+    transaction.run("loads/cover", model=name, spans=spans)
+
+
 def unfinished(transaction: Transaction) -> dict[str, State]:
     """The models that have facts in the graph which questions ignore, and what was being done with those."""
     return {row["model"]: row["state"] for row in transaction.run("loads/unfinished")}
@@ -58,7 +80,9 @@ def remove(lease: Lease, load: Load) -> None:
     """Hide the latest load in one transaction, and then delete it."""
 
     def withdraw(transaction: Transaction) -> None:
-        if transaction.run("loads/withdraw", model=lease.model, load=load.number)[0]["was_published"]:
+        row = transaction.run("loads/withdraw", model=lease.model, load=load.number)[0]
+        if row["was_published"]:
+            show_coverage(transaction, lease.model, row["published"])
             transaction.run("models/changed", model=lease.model)
 
     lease.writing(withdraw)

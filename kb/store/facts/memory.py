@@ -8,10 +8,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from kb.clm.facts.coverage import FileSpan, spanned
 from kb.clm.facts.source import FRAME, Fact, FactTable
 from kb.clm.model import CausalLogicModel, Event
 from kb.clm.time import LARGEST_TICK, Span, overlap
-from kb.store.facts.summary import Load, Summary, nothing_to_take_back
+from kb.store.facts.summary import Load, Outcome, Summary, nothing_to_take_back
 
 if TYPE_CHECKING:
     import polars as pl
@@ -83,6 +84,7 @@ class FactsInMemory:
         self._last_load = 0
         self._frame: pl.DataFrame | None = None
         self._totals = [Summary()]
+        self._spans: list[list[FileSpan]] = []
         self._latest: FrameFacts | None = None
 
     def up_to(self, model: CausalLogicModel, until: int | None) -> FrameFacts:
@@ -94,8 +96,8 @@ class FactsInMemory:
 
     def add(
         self, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
-    ) -> tuple[Load, int]:
-        """The new load, and the number of rows that only repeated another of its own."""
+    ) -> Outcome:
+        """Add the sources' facts as one load. `first` and `last` state the ends of each source's span."""
         import polars as pl
 
         from kb.store.facts.sifting import sift
@@ -111,15 +113,16 @@ class FactsInMemory:
         with staged(self._name, model, sources, first, last, report) as facts, spool() as fresh:
             sifted = sift(facts, near, fresh, report)
             frame = pl.concat([before, *(gathered(part, model) for part in fresh)])
-        contents = Summary(sifted.extents, {}, facts.coverage)
-        total = self._totals[-1] + contents
-        total = Summary(total.extents, _entities(model, frame), total.coverage)
+        files, own = [span for spans in (*self._spans, facts.spans) for span in spans], spanned(facts.spans)
+        total = self._totals[-1].after(sifted.extents, _entities(model, frame), files, model.clock)
+        contents = Summary(sifted.extents, {}, own)
         number, counts = self._last_load + 1, (sifted.added, sifted.already_known)
-        load = Load(number, "published", tuple(facts.sources), *counts, datetime.now(UTC), facts.coverage, "", contents)
+        load = Load(number, "published", tuple(facts.sources), *counts, datetime.now(UTC), own, "", contents)
         self._last_load, self._frame, self._latest = number, frame, None
         self._totals.append(total)
+        self._spans.append(facts.spans)
         self.loads.append(load)
-        return load, facts.rows - sum(counts)
+        return Outcome(load, facts.rows - sum(counts), total)
 
     def take_back(self) -> Load:
         """Remove the latest load, and return it as it was."""
@@ -127,6 +130,7 @@ class FactsInMemory:
             raise nothing_to_take_back(self._name)
         load = self.loads.pop()
         self._totals.pop()
+        self._spans.pop()
         self._frame, self._latest = self._frame.head(self._frame.height - load.added), None
         return load
 

@@ -11,7 +11,7 @@ import polars as pl
 from kb.clm.model import CausalLogicModel
 from kb.store.facts.spool import Spool
 from kb.store.facts.staging import ALWAYS, Progress, Staged, argument_columns, key_columns
-from kb.store.facts.summary import Extent, Summary
+from kb.store.facts.summary import Extent, joined
 
 # For a staged part, tables of known facts, among which is every one that it states: the key, and `stored` for truth.
 Near = Callable[[pl.DataFrame], Iterable[pl.DataFrame]]
@@ -32,25 +32,25 @@ def sift(staged: Staged, near: Near, fresh: Spool, report: Progress, onto: str =
     """`onto` tells the state of the model that the facts are added to, and goes into the fingerprint."""
     model, key = staged.model, key_columns(staged.model)
     fingerprint = hashlib.sha256(f"{onto} {pl.__version__}".encode())
-    summary = Summary()
+    extents: dict[str, Extent] = {}
     added = known = checked = 0
     report("checking", 0, staged.rows)
     for part, rows in staged.parts():
         new = part
         if found := list(near(part)):
-            joined = part.join(pl.concat(found), on=key, how="left", nulls_equal=True, maintain_order="left")
-            if (opposed := joined.filter(pl.col("holds") != pl.col("stored"))).height:
+            met = part.join(pl.concat(found), on=key, how="left", nulls_equal=True, maintain_order="left")
+            if (opposed := met.filter(pl.col("holds") != pl.col("stored"))).height:
                 row = opposed.sort("source", "line").row(0, named=True)
                 raise staged.contradiction(row, "the opposite is stored")
-            new = joined.filter(pl.col("stored").is_null())
+            new = met.filter(pl.col("stored").is_null())
         if new.height:
             new = new.select(*key, "holds").sort(_writing_order(model))
             fingerprint.update(new.hash_rows().to_numpy().tobytes())
             fresh.add(added, new.with_columns(row=pl.int_range(added, added + new.height)))
-            summary += Summary(extents_of(new))
+            extents = joined(extents, extents_of(new))
         added, known, checked = added + new.height, known + part.height - new.height, checked + rows
         report("checking", checked, staged.rows)
-    return Sifted(fresh, added, known, dict(summary.extents), fingerprint.hexdigest())
+    return Sifted(fresh, added, known, extents, fingerprint.hexdigest())
 
 
 def _writing_order(model: CausalLogicModel) -> list[pl.Expr]:

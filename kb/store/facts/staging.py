@@ -6,7 +6,6 @@ Staged facts have the columns `tick`, `predicate`, one for each argument (null p
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,8 +13,9 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from kb.clm.facts.coverage import FileSpan
 from kb.clm.model import CausalLogicModel, Event
-from kb.clm.time import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND, Span, merged
+from kb.clm.time import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND
 from kb.errors import InputError, Place, option
 from kb.store.facts.spool import Spool, spool
 
@@ -44,7 +44,7 @@ class Staged:
     model: CausalLogicModel
     sources: list[str]
     rows: int
-    coverage: dict[str, list[Span]]
+    spans: list[FileSpan]
     _parts: Spool
 
     def parts(self) -> Iterator[tuple[pl.DataFrame, int]]:
@@ -80,7 +80,7 @@ def staged(
     name: str, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
 ) -> Iterator[Staged]:
     """`first` and `last` override the ends of each source's coverage."""
-    coverage: dict[str, list[Span]] = defaultdict(list)
+    spans: list[FileSpan] = []
     sample: list[pl.Series] = []
     rows = 0
     with spool() as parts:
@@ -100,13 +100,11 @@ def staged(
                     rows += facts.height
                     report("reading", rows, None)
                 logged = sorted(name for name in predicates if model.predicates[name].kind == "logged")
-                if logged and (span := _covered(ends, first, last, source.name)):
-                    for predicate in logged:
-                        coverage[predicate].append(span)
+                spans += _span(logged, ends, first, last, source.name)
             if rows:
                 _distribute(unsorted, pl.concat(sample).sort(), key_columns(model), parts)
         names = [source.name for source in sources]
-        yield Staged(model, names, rows, {predicate: merged(spans) for predicate, spans in coverage.items()}, parts)
+        yield Staged(model, names, rows, spans, parts)
 
 
 def spread(chunk: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
@@ -143,16 +141,21 @@ def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, sou
             raise InputError(cause, Place(source, lines[0]))
 
 
-def _covered(ends: list[int | None], first: int | None, last: int | None, source: str) -> Span | None:
+def _span(
+    logged: list[str], ends: list[int | None], first: int | None, last: int | None, source: str
+) -> list[FileSpan]:
+    """A source's span, if it has one. Facts of open predicates count, as they would in one file with the logged."""
     ticks = [tick for tick in ends if tick is not None]
+    if not logged:
+        return [FileSpan([], min(ticks), max(ticks))] if ticks else []
     start = min(ticks, default=None) if first is None else first
     end = max(ticks, default=None) if last is None else last
     if start is None or end is None:
-        return None
+        return []
     if start > end:
         cause = f"its coverage would end before it starts; check {option('first')} and {option('last')}"
         raise InputError(cause, Place(source))
-    return start, end
+    return [FileSpan(logged, start, end, first is not None, last is not None)]
 
 
 def _distribute(chunks: Spool, sample: pl.Series, key: list[str], parts: Spool) -> None:

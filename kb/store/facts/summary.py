@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from kb.clm.time import Span, merged
+from kb.clm.facts.coverage import FileSpan, covered
+from kb.clm.time import Clock, Span
 from kb.errors import DatabaseUnavailable, InputError, quoted
 
 if TYPE_CHECKING:
@@ -36,6 +36,12 @@ class Extent(NamedTuple):
         return self.facts / (self.last - self.first + 1)
 
 
+def joined(these: Mapping[str, Extent], those: Mapping[str, Extent]) -> dict[str, Extent]:
+    """The extents of two sets of facts together, in the order of the predicates' names."""
+    both = {name: these[name].joined(those[name]) for name in these.keys() & those.keys()}
+    return dict(sorted({**these, **those, **both}.items()))
+
+
 @dataclass(frozen=True, slots=True)
 class Summary:
     """`extents` and `coverage` are by predicate, and `entities` counts the constants of each type."""
@@ -44,15 +50,17 @@ class Summary:
     entities: Mapping[str, int] = field(default_factory=dict)
     coverage: Mapping[str, Sequence[Span]] = field(default_factory=dict)
 
-    def __add__(self, other: Summary) -> Summary:
-        extents = dict(self.extents)
-        for name, extent in other.extents.items():
-            extents[name] = extents[name].joined(extent) if name in extents else extent
-        coverage = {
-            name: merged([*self.coverage.get(name, ()), *other.coverage.get(name, ())])
-            for name in {**self.coverage, **other.coverage}
-        }
-        return Summary(extents, dict(Counter(self.entities) + Counter(other.entities)), coverage)
+    @property
+    def events(self) -> dict[str, int]:
+        """How many facts of each predicate are true."""
+        return {name: extent.facts - extent.false for name, extent in self.extents.items()}
+
+    def after(
+        self, added: Mapping[str, Extent], entities: Mapping[str, int], files: Sequence[FileSpan], clock: Clock
+    ) -> Summary:
+        """The totals after a load that `added` these facts. `entities` and `files` are all the model's by then."""
+        total = Summary(joined(self.extents, added), entities)
+        return replace(total, coverage=covered(files, total.events, clock))
 
     def to_json(self) -> str:
         return json.dumps({"extents": self.extents, "entities": self.entities, "coverage": self.coverage})
@@ -69,7 +77,7 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Load:
-    """`added` counts the facts that it has once it is published. `coverage` is its own, in ticks, by predicate."""
+    """`added` counts the facts that it has once it is published. `coverage` is what its own files span, in ticks."""
 
     number: int
     state: State
@@ -80,6 +88,14 @@ class Load:
     coverage: Mapping[str, list[Span]]
     fingerprint: str = field(repr=False)
     contents: Summary = field(repr=False)
+
+
+class Outcome(NamedTuple):
+    """A new load, the number of its rows that only repeated another, and the model's totals with it."""
+
+    load: Load
+    repeated: int
+    total: Summary
 
 
 def summary_at(transaction: Transaction, name: str, load: int) -> Summary:
