@@ -156,9 +156,10 @@ def random_log(chance, dated):
         for _ in range(30 if dated else 8)
     }
     rows = [(*event, chance.random() < 0.9) for event in sorted(events)]
-    rows += [("Fault", "a", time(chance.randrange(26)), True), ("Calls", "a", "b", True)]
+    first = chance.randrange(26)
+    rows += [("Fault", "a", time(first), True), ("Calls", "a", "b", True)]
     return rows, [
-        f"{name}({chance.choice('ab')}, {time(chance.randrange(2, 27))})" for name in ("Fault", "Alert", "Deploy")
+        f"{name}({chance.choice('ab')}, {time(chance.randrange(first, 27))})" for name in ("Fault", "Alert", "Deploy")
     ]
 
 
