@@ -1,8 +1,10 @@
-"""The .clm language: predicates, formulas and the clock. A formula that cannot mean anything is refused here."""
+"""The .clm language: predicates, bands, formulas and the clock. A formula that cannot mean anything is refused here."""
 
 from __future__ import annotations
 
+import math
 import re
+import warnings
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,6 +12,7 @@ from typing import Any, NamedTuple
 from kb.clm.model import (
     LONGEST_LAG,
     TIME,
+    Band,
     CausalLogicModel,
     Condition,
     Formula,
@@ -18,19 +21,23 @@ from kb.clm.model import (
     Term,
     Variable,
     declared,
+    spell_signal,
 )
 from kb.clm.time import Clock, zone_named
-from kb.errors import InputError, Place, quoted
+from kb.errors import InputError, KbWarning, Place, quoted, unknown
 from kb.logic import formula as written
 from kb.logic.model import probability
-from kb.logic.names import WORD
+from kb.logic.names import WORD, spell_predicate
 from kb.logic.syntax import Source, parse
+from kb.logic.words import counted
 
 from .text import read_text
 
 MOST_CONDITIONS = 32
 
 _SLOT = re.compile(r"([^\W\d_][^\W\d]*?)(\d{0,6})(?:([-+]\d{1,9})(?:\.\.(?:\1\2)?([-+]?\d{1,9}))?)?")
+_NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
+_BAND = re.compile(rf"({_NUMBER})? *\.\. *({_NUMBER})?")
 
 
 class _Slot(NamedTuple):
@@ -55,23 +62,25 @@ def from_text(text: str, name: str = "model") -> CausalLogicModel:
     settings: dict[str, tuple[str, Place]] = {}
     for line in lines:
         if line.data == "declaration":
-            logged, atom = line.children
-            predicate = _predicate(atom, logged is not None)
-            if predicates.setdefault(predicate.name, predicate) != predicate:
-                cause = f"{quoted(predicate.name)} is declared already. Facts go in a fact file, not in the model"
-                raise InputError(cause, atom.place)
-            places[predicate.name] = atom.place
+            role, form, atom = line.children
+            first = _predicate(atom, role, form)
+            for predicate in (first, *first.changes):
+                if predicates.setdefault(predicate.name, predicate) != predicate:
+                    cause = f"{quoted(predicate.name)} is declared already. Facts go in a fact file, not in the model"
+                    raise InputError(cause, atom.place)
+                places[predicate.name] = atom.place
         elif line.data == "clock":
             keyword, value = line.children
             if keyword in settings:
                 raise InputError(f'a model has one "{keyword}" line', source.place(keyword))
             settings[str(keyword)] = (str(value), source.place(value))
-    formulas = tuple(_formula(source, predicates, *line.children) for line in lines if line.data == "rule")
+    rules = (_formula(source, predicates, *line.children) for line in lines if line.data == "rule")
+    formulas = tuple(formula for formula in rules if _has_effect(formula, predicates))
     if not predicates:
         raise InputError("this file declares no predicate", Place(name, 1))
     with_prior = {formula.effect.predicate for formula in formulas if not formula.causes}
     for predicate in predicates.values():
-        if predicate.kind != "static" and predicate.name not in with_prior:
+        if predicate.name not in with_prior and _why_no_effect(predicate, predicates) is None:
             variables = tuple(Variable(f"X{number + 1}") for number in range(len(predicate.types)))
             example = Formula(0.01, (), Condition(predicate.name, variables))
             raise InputError(f"{quoted(predicate.name)} needs a prior, such as {example}", places[predicate.name])
@@ -80,12 +89,13 @@ def from_text(text: str, name: str = "model") -> CausalLogicModel:
         if clock.milliseconds is None:
             raise InputError('a zone needs a line such as "tick 1 minute" in the model', settings["zone"][1])
         clock = replace(clock, zone=zone_named(*settings["zone"]))
-    return CausalLogicModel(
-        predicates, formulas, clock, clock.tick(*settings["start"]) if "start" in settings else None
-    )
+    start = clock.tick(*settings["start"]) if "start" in settings else None
+    bands = _bands(source, predicates, [line.children for line in lines if line.data == "band"])
+    return CausalLogicModel(predicates, formulas, clock, start, bands)
 
 
-def _predicate(atom: written.Atom, logged: bool) -> Predicate:
+def _predicate(atom: written.Atom, role: str | None, form: str | None) -> Predicate:
+    """`role` is the word `logged` or `context`, and `form` the word `state` or `signal`, where they are written."""
     assert atom.call is not None
     name, terms = atom.call
     for position, term in enumerate(terms):
@@ -99,10 +109,73 @@ def _predicate(atom: written.Atom, logged: bool) -> Predicate:
         if term.text != TIME and term.text.casefold() == TIME.casefold():
             raise InputError(f'write the time as "{TIME}", with that capital', term.place)
     types = tuple(term.text for term in terms if term.text != TIME)
-    kind: Kind = "static" if terms[-1].text != TIME else "logged" if logged else "open"
-    if logged and kind == "static":
-        raise InputError(f"a logged predicate needs {TIME} as its last argument", atom.place)
-    return Predicate(name, types, kind)
+    kind: Kind = "static" if terms[-1].text != TIME else "logged" if role or form == "signal" else "open"
+    if (role or form) and kind == "static":
+        raise InputError(f"a {form or f'{role} predicate'} needs {TIME} as its last argument", atom.place)
+    if form == "signal" and not types:
+        example = Predicate(name, ("Level",), kind, "signal")
+        raise InputError(f"a signal has its value before its time, as in {example}", atom.place)
+    return Predicate(
+        name, types, kind, "signal" if form == "signal" else "state" if form else "event", role == "context"
+    )
+
+
+def _bands(
+    source: Source, predicates: dict[str, Predicate], lines: list[Any]
+) -> dict[tuple[str, tuple[str, ...]], Band]:
+    bands: dict[tuple[str, tuple[str, ...]], Band] = {}
+    for subject, numbers in lines:
+        if isinstance(subject, written.Atom) and subject.call:
+            name, args, place = subject.call.predicate, tuple(term.text for term in subject.call.terms), subject.place
+        else:
+            name, args, place = source.unquoted(subject), (), source.place(subject)
+        if name not in predicates:
+            raise unknown("signal", name, (p.name for p in predicates.values() if p.form == "signal"), place)
+        if predicates[name].form != "signal":
+            raise InputError(f"only a signal has a band, and {quoted(name)} is not declared as one", place)
+        if args and len(args) != (needed := len(predicates[name].types) - 1):
+            cause = f"a band leaves out the value and the time, so {quoted(name)} takes {counted(needed, 'argument')}"
+            raise InputError(f"{cause} here", place)
+        if (name, args) in bands:
+            raise InputError(f"{spell_signal(name, args)} has a band already", place)
+        bands[name, args] = _band(str(numbers), source.place(numbers))
+    return bands
+
+
+def _band(text: str, place: Place) -> Band:
+    ends = _BAND.fullmatch(text)
+    if not ends or not any(ends.groups()) or any(math.isinf(float(end)) for end in ends.groups() if end):
+        raise InputError("a band looks like 0.1..0.8, or like ..0.8 or 0.1.. if it has one end", place)
+    band = Band(float(ends[1] or "-inf"), float(ends[2] or "inf"))
+    if band.high < band.low:
+        raise InputError("this band ends before it starts", place)
+    return band
+
+
+def _why_no_effect(predicate: Predicate, predicates: dict[str, Predicate]) -> str | None:
+    """Why no formula can make a predicate true. Any other predicate needs a prior."""
+    name = predicate.state or predicate.name
+    starts, ends = (spell_predicate(f"{change} {name}") for change in ("starts", "ends"))
+    if predicate.kind == "static":
+        return f"{quoted(name)} has no time, so only a fact can make it true"
+    if predicate.context:
+        return f"{quoted(name)} is context, which is only ever a condition"
+    if predicate.form == "state":
+        return f"a state changes by starting and ending, so write {starts} or {ends} as the effect"
+    if predicate.state and predicates[name].form == "signal" and predicate.form != "starts":
+        return f"a signal's value ends when another starts, so only {starts} is an effect"
+    return None
+
+
+def _has_effect(formula: Formula, predicates: dict[str, Predicate]) -> bool:
+    """Refuses a formula whose effect can be none. A prior that is merely needless is left out, with a warning."""
+    effect = predicates[formula.effect.predicate]
+    if (reason := _why_no_effect(effect, predicates)) is None:
+        return True
+    if formula.causes or not (effect.context or effect.is_change):
+        raise InputError(reason, formula.place)
+    warnings.warn(f"{formula.place}: this prior does nothing: {reason}.", KbWarning, stacklevel=2)
+    return False
 
 
 def _term(term: written.Term) -> Term:
@@ -137,7 +210,7 @@ def _formula(source: Source, predicates: dict[str, Predicate], number: Any, left
     distinct = tuple(_distinct(source, types, part.children) for part in parts if part.data == "distinct")
     *causes, (effect, when) = conditions
     if when is None:
-        raise InputError(f"{quoted(effect.predicate)} has no time, so only a fact can make it true", place)
+        raise InputError(str(_why_no_effect(predicates[effect.predicate], predicates)), place)
     if not (causes or effect.positive):
         raise InputError("a prior cannot be negated; give the probability that it holds", place)
     timed = [slot for _, slot in causes if slot]

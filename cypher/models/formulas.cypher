@@ -3,7 +3,7 @@ RETURN
   COLLECT {
     MATCH (predicate:Predicate {model: $model}) WHERE predicate.name IS NOT NULL
     WITH predicate ORDER BY predicate.number
-    RETURN predicate {.name, .types, .kind}
+    RETURN predicate {.name, .types, .kind, .form, .context, .bands}
   } AS predicates,
   COLLECT {
     MATCH (formula:Formula {model: $model})

@@ -7,4 +7,5 @@ WHERE predicate.name IS NOT NULL AND (
   OR EXISTS { MATCH (n:StaticFact {model: $model, predicate: predicate.name}) WHERE n.args IS NOT NULL }
   OR EXISTS { MATCH (n:StaticNonFact {model: $model, predicate: predicate.name}) WHERE n.args IS NOT NULL }
 )
-RETURN predicate.name AS name, predicate.types AS types, predicate.kind AS kind
+RETURN predicate.name AS name, predicate.types AS types, predicate.kind AS kind,
+       predicate.form AS form, predicate.context AS context

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -18,19 +18,71 @@ TIME = "Time"
 LONGEST_LAG = 100_000
 
 Kind = Literal["open", "logged", "static"]
+Form = Literal["event", "state", "signal", "starts", "ends"]
+
+# The values that a band gives to a number.
+LEVELS = ("low", "ok", "high")
 
 
 @dataclass(frozen=True, slots=True)
 class Predicate:
-    """`types` leaves out the time, which is the last argument of all but static predicates."""
+    """`types` leaves out the time, which is the last argument of all but static predicates.
+
+    A state or a signal `S` lasts, and comes with two predicates for its changes, named `starts S` and `ends S`. The
+    last of a signal's `types` is that of its value. Context is only ever a condition.
+    """
 
     name: str
     types: tuple[str, ...]
     kind: Kind = "open"
+    form: Form = "event"
+    context: bool = False
+
+    @property
+    def lasts(self) -> bool:
+        """Whether this is a state or a signal itself, and not one of its changes."""
+        return self.form in ("state", "signal")
+
+    @property
+    def is_change(self) -> bool:
+        return self.form in ("starts", "ends")
+
+    @property
+    def state(self) -> str | None:
+        """The name of the state or signal that this is, or is a change of."""
+        return self.name.partition(" ")[2] if self.is_change else self.name if self.lasts else None
+
+    @property
+    def changes(self) -> tuple[Predicate, ...]:
+        """The start and the end of a state or a signal. Any other predicate has none."""
+        forms: tuple[Form, ...] = ("starts", "ends") if self.lasts else ()
+        return tuple(replace(self, name=f"{form} {self.name}", form=form) for form in forms)
 
     def __str__(self) -> str:
         types = self.types if self.kind == "static" else (*self.types, TIME)
-        return ("logged " if self.kind == "logged" else "") + spell_call(self.name, map(spell, types))
+        words = ["context"] if self.context else ["logged"] if self.kind == "logged" and self.form != "signal" else []
+        words += [self.form] if self.lasts else []
+        return " ".join([*([] if self.is_change else words), spell_call(self.name, map(spell, types))])
+
+
+@dataclass(frozen=True, slots=True)
+class Band:
+    """The numbers that are `ok` for a signal, both ends included. Either end may be infinite.
+
+    >>> print(Band(0.1, 0.8), Band(-math.inf, 250), Band(0.1, 0.8).level(0.9))
+    0.1..0.8 ..250 high
+    """
+
+    low: float
+    high: float
+
+    def level(self, number: float) -> str:
+        return LEVELS[(number >= self.low) + (number > self.high)]
+
+    def __str__(self) -> str:
+        return "..".join(
+            "" if math.isinf(end) else repr(float(end)).removesuffix(".0") for end in (self.low, self.high)
+        )
 
 
 class Event(NamedTuple):
@@ -119,17 +171,34 @@ class Formula:
 
 @dataclass(frozen=True)
 class CausalLogicModel:
+    """`bands` is keyed by a signal and its arguments before the value, or `()` for the whole signal."""
+
     predicates: Mapping[str, Predicate]
     formulas: tuple[Formula, ...]
     clock: Clock = field(default_factory=Clock)
     start: int | None = None
+    bands: Mapping[tuple[str, tuple[str, ...]], Band] = field(default_factory=dict)
 
     def __str__(self) -> str:
         """The model as a .clm file."""
         header = [f"tick {self.clock}"] if self.clock.milliseconds else []
         header += [f"zone {self.clock.zone}"] if self.clock.zone else []
         header += [] if self.start is None else [f"start {self.clock.spell(self.start)}"]
-        return "\n".join([*header, *map(str, self.predicates.values()), "", *map(str, self.formulas), ""])
+        for predicate in self.predicates.values():
+            header += [] if predicate.is_change else [str(predicate), *self.band_lines.get(predicate.name, ())]
+        return "\n".join([*header, "", *map(str, self.formulas), ""])
+
+    @cached_property
+    def band_lines(self) -> dict[str, list[str]]:
+        """Each signal's bands, as a .clm file writes them."""
+        lines: dict[str, list[str]] = {}
+        for (signal, args), band in self.bands.items():
+            lines.setdefault(signal, []).append(f"band {spell_signal(signal, args)}: {band}")
+        return lines
+
+    def band(self, signal: str, args: tuple[str, ...] = ()) -> Band | None:
+        """The band of a ground signal, given its arguments before the value: its own, or else its signal's."""
+        return self.bands.get((signal, args)) or self.bands.get((signal, ()))
 
     @cached_property
     def longest_lag(self) -> int:
@@ -137,9 +206,11 @@ class CausalLogicModel:
 
     @cached_property
     def constants(self) -> list[tuple[str, tuple[str | None, ...]]]:
-        """Each use of constants in a formula: the predicate, and its arguments with None for a variable."""
+        """Each use of constants in a formula or a band: the predicate, and its arguments with None for a variable."""
         conditions = (condition for formula in self.formulas for condition in (*formula.causes, formula.effect))
-        uses = ((c.predicate, tuple(term if isinstance(term, str) else None for term in c.terms)) for c in conditions)
+        uses = [(c.predicate, tuple(term if isinstance(term, str) else None for term in c.terms)) for c in conditions]
+        for signal in dict.fromkeys(signal for signal, _ in self.bands):
+            uses += [(signal, (*(None for _ in self.predicates[signal].types[1:]), level)) for level in LEVELS]
         return [use for use in dict.fromkeys(uses) if any(use[1])]
 
     def start_of_time(self, earliest: int | None) -> int:
@@ -163,10 +234,18 @@ class CausalLogicModel:
         return Event(predicate.name, args, self.clock.tick(call.terms[-1].text, call.terms[-1].place))
 
 
+def spell_signal(signal: str, args: tuple[str, ...]) -> str:
+    """A signal, or a ground signal, as a `band` line names it."""
+    return spell_call(signal, map(quote, args)) if args else spell(signal)
+
+
 def declared(predicates: Mapping[str, Predicate], atom: Atom, *, timed: bool = True) -> tuple[Predicate, Call]:
     """The predicate that an atom uses, which must be declared with as many arguments."""
     name = atom.call.predicate if atom.call else atom.name
     if name not in predicates:
+        change, _, state = name.partition(" ")
+        if change in ("starts", "ends") and state in predicates:
+            raise InputError(f"{quoted(state)} is no state or signal, so it neither starts nor ends", atom.place)
         raise unknown("predicate", name, predicates, atom.place)
     predicate = predicates[name]
     given = len(atom.call.terms) if atom.call else 0

@@ -29,7 +29,8 @@ STRING = r'"(?:[^"\\\n]|\\.)*"'
 _WORD = re.compile(WORD)
 _TIME = r"-\d+|\d{4}-\d\d-\d\dT[\d:.]+"
 _TERM = rf"{_TIME}|{WORD}|{STRING}"
-_COMPOUND = rf"({WORD})(?:={WORD}|\(((?:{_TERM})(?:, (?:{_TERM}))*)\))"
+_VALUED = rf"({WORD})={WORD}"
+_CALL = rf"(starts |ends )?({WORD}|{STRING})\(((?:{_TERM})(?:, (?:{_TERM}))*)\)"
 
 
 def quote(name: str) -> str:
@@ -48,22 +49,34 @@ def spell_terms(texts: Sequence[str]) -> list[str]:
 
 def spell_atom(name: str) -> str:
     """An atom as a user would type it: `lung=yes` and `Fall(Tom, 2)` need no quotes."""
-    compound = re.fullmatch(_COMPOUND, name) if "=" in name or "(" in name else None
-    if compound and compound[1] not in KEYWORDS and (not compound[2] or _reads_back(re.findall(_TERM, compound[2]))):
+    if "=" in name and (valued := re.fullmatch(_VALUED, name)) and valued[1] not in KEYWORDS:
         return name
-    return spell(name)
+    return name if "(" in name and _is_call(name) else spell(name)
 
 
-def _reads_back(terms: list[str]) -> bool:
+def _is_call(name: str) -> bool:
+    """Whether a name, typed as it stands, reads back as itself."""
+    if not (call := re.fullmatch(_CALL, name)):
+        return False
     try:
-        texts = [json.loads(term) if term.startswith('"') else term for term in terms]
+        texts = [json.loads(part) if part.startswith('"') else part for part in (call[2], *re.findall(_TERM, call[3]))]
     except ValueError:
         return False
-    return all(texts) and spell_terms(texts) == terms
+    return all(texts) and spell_call((call[1] or "") + texts[0], spell_terms(texts[1:])) == name
+
+
+def spell_predicate(name: str) -> str:
+    """A predicate as a user would type it. The start and the end of a state are predicates of two words.
+
+    >>> print(spell_predicate("starts Down"), spell_predicate("ends oil low"), spell_predicate("starts"))
+    starts Down ends "oil low" starts
+    """
+    change, _, state = name.partition(" ")
+    return f"{change} {spell(state)}" if state and change in ("starts", "ends") else spell(name)
 
 
 def spell_call(predicate: str, spelled_terms: Iterable[str]) -> str:
-    return f"{spell(predicate)}({', '.join(spelled_terms)})"
+    return f"{spell_predicate(predicate)}({', '.join(spelled_terms)})"
 
 
 def checked(name: str, place: Place | None = None) -> str:

@@ -7,6 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, reduce
 from pathlib import Path
 from typing import Any
@@ -128,19 +129,29 @@ class _Formulas(Transformer[Token, Any]):
 
     def call(self, parts: list[Token]) -> Atom:
         source: Source = _reading.source
-        predicate = source.unquoted(parts[0])
-        terms = tuple(Term(source.unquoted(part), part.type == "STRING", source.place(part)) for part in parts[1:])
+        change, name, *arguments = parts
+        predicate, place = source.unquoted(name), source.place(name)
+        if change:
+            predicate = f"{change} {predicate}"
+            place = replace(source.place(change), width=place.column + place.width - (change.column or 1))
+        terms = tuple(Term(source.unquoted(part), part.type == "STRING", source.place(part)) for part in arguments)
         spelled = names.spell_terms([term.text for term in terms])
         spelled = [
             t.text if t.text.startswith("?") and not t.quoted else text for t, text in zip(terms, spelled, strict=True)
         ]
-        return Atom(names.spell_call(predicate, spelled), source.place(parts[0]), Call(predicate, terms))
+        return Atom(names.spell_call(predicate, spelled), place, Call(predicate, terms))
 
 
 @cache
 def _parser(start: str) -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    for key, pattern in (("{WORD}", names.WORD), ("{STRING}", names.STRING), ("{END}", r"(?!\w|[-.]\w)")):
+    patterns = {
+        "{WORD}": names.WORD,
+        "{STRING}": names.STRING,
+        "{KEYWORD}": "|".join(sorted(names.KEYWORDS)),
+        "{END}": r"(?!\w|[-.]\w)",
+    }
+    for key, pattern in patterns.items():
         grammar = grammar.replace(key, pattern.replace("/", r"\/"))
     # Building the tables takes longer than a small question does. Without a cache folder, lark builds them each time.
     folder = Path(platformdirs.user_cache_dir("causal-kb", appauthor=False))

@@ -13,7 +13,17 @@ from kb.store.replacing import clear, clock, predicate_of
 
 def content(name: str, model: CausalLogicModel) -> Content:
     predicates = [
-        {"name": p.name, "types": list(p.types), "kind": p.kind, "text": str(p), "number": number}
+        {
+            "name": p.name,
+            "types": list(p.types),
+            "kind": p.kind,
+            "form": p.form if p.state else None,
+            "state": p.state,
+            "context": p.context or None,
+            "bands": model.band_lines.get(p.name),
+            "text": str(p),
+            "number": number,
+        }
         for number, p in enumerate(model.predicates.values())
     ]
     formulas = [
@@ -33,12 +43,13 @@ def content(name: str, model: CausalLogicModel) -> Content:
         clear(transaction, earlier, model)
         transaction.run("models/write_formulas", model=name, predicates=predicates, formulas=formulas)
 
+    declared = sum(not predicate.is_change for predicate in model.predicates.values())
     properties = {
         "tick_milliseconds": model.clock.milliseconds,
         "zone": model.clock.zone,
         "tick_shift": model.clock.shift or None,
         "start": model.start,
-        "size": f"{counted(len(predicates), 'predicate')}, {counted(len(formulas), 'formula')}",
+        "size": f"{counted(declared, 'predicate')}, {counted(len(formulas), 'formula')}",
     }
     return Content("clm", hashlib.sha256(str(model).encode()).hexdigest(), properties, write)
 
@@ -46,6 +57,8 @@ def content(name: str, model: CausalLogicModel) -> Content:
 def text(transaction: Transaction, record: ModelRecord) -> str:
     """The stored model as a .clm file."""
     stored = transaction.run("models/formulas", model=record.name)[0]
-    predicates = {row["name"]: predicate_of(row) for row in stored["predicates"]}
-    header = CausalLogicModel(predicates, (), clock(record), record.properties.get("start"))
-    return str(header) + "".join(f"{probability!r}: {body}\n" for probability, body in stored["formulas"])
+    lines = str(CausalLogicModel({}, (), clock(record), record.properties.get("start"))).splitlines()[:-1]
+    for row in stored["predicates"]:
+        predicate = predicate_of(row)
+        lines += [] if predicate.is_change else [str(predicate), *(row["bands"] or ())]
+    return "\n".join([*lines, "", *(f"{probability!r}: {body}" for probability, body in stored["formulas"]), ""])

@@ -16,7 +16,7 @@ def clock(record: ModelRecord) -> Clock:
 
 
 def predicate_of(row: Row) -> Predicate:
-    return Predicate(row["name"], tuple(row["types"]), row["kind"])
+    return Predicate(row["name"], tuple(row["types"]), row["kind"], row["form"] or "event", bool(row["context"]))
 
 
 def _starts_after(successor: CausalLogicModel, tick: int, earlier: ModelRecord) -> bool:
