@@ -45,7 +45,7 @@ QUICK_NODES = 8192
 # and its backtracks times those cells.
 ELIMINATION = 2e7
 SEARCHED_CELLS = 2e5
-SEARCH = 1e8
+SEARCH = 7e7
 
 
 def spend(budget: Budget, work: float) -> None:
