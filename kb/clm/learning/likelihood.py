@@ -9,7 +9,7 @@ kept to rates of 0 or more, finds the one maximum.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -73,6 +73,12 @@ def likeliest_rates(trials: Trials, budget: Budget, guess: Floats | None = None,
     >>> (1 - np.exp(-rates)).round(4)
     array([0.3])
     """
+    # Of formulas with the same coins only those with the fewest misses have a rate, by a margin too small to climb.
+    columns = [column.tobytes() for column in trials.coins.T]
+    fewest = dict(sorted(zip(columns, trials.misses, strict=True), key=lambda pair: -pair[1]))
+    useful = trials.misses == [fewest[column] for column in columns]
+    if not useful.all():
+        trials = replace(trials, coins=trials.coins * useful)
     hits = (trials.weight * np.ones(len(trials.coins))) @ trials.coins
     tossed = np.maximum(hits + trials.misses, _LEAST_RATE)
     rates = np.where(hits > 0, hits / tossed / len(hits) if guess is None else guess, 0.0)

@@ -36,3 +36,8 @@ def test_a_formula_that_explains_nothing_new_has_a_rate_of_exactly_0():
 def test_a_rate_rises_from_a_guess_of_0_to_make_up_the_rest():
     trials = Trials(np.ones((1, 1)), np.array([1e10]), rest=4e-11)
     assert likeliest_rates(trials, Budget.start(), np.zeros(1)) == approx([6e-11], rel=1e-4, abs=0)
+
+
+def test_of_two_formulas_with_the_same_coins_the_one_with_fewer_misses_takes_all():
+    trials = Trials(np.ones((30, 2)), np.array([1e6 + 1, 1e6]))
+    assert likeliest_rates(trials, Budget.start(), tolerance=0.05) == approx([0, 3e-5], rel=1e-3, abs=0)
