@@ -48,6 +48,11 @@ SEARCHED_CELLS = 2e5
 SEARCH = 7e7
 
 
+def diagram_price(nodes: int, size: int) -> float:
+    """The work of making so many nodes for a circuit of `size` gates and leaves. A large one revisits more of them."""
+    return nodes * DIAGRAM_NODE * min(3, max(1, size / 1000))
+
+
 def spend(budget: Budget, work: float) -> None:
     """Count work that is about to be done. Raises TooLarge if the budget does not allow so much."""
     if not budget.take(work):

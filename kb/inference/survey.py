@@ -13,7 +13,7 @@ from kb.inference.circuit import Circuit, Wire
 from kb.inference.engine import without_underflow
 from kb.inference.goals import TOP, GoalDiagrams, Orders, Request
 from kb.inference.implicants import Family, Primes, Uncounted
-from kb.inference.limits import ARGUMENTS_AGAINST, DIAGRAM_NODE, ORDERS, spend
+from kb.inference.limits import ARGUMENTS_AGAINST, DIAGRAM_NODE, ORDERS, diagram_price, spend
 from kb.inference.modules import Decomposition, decompose
 from kb.inference.part import WIDE, TooLarge
 from kb.inference.scales import Findings, Scales
@@ -59,7 +59,7 @@ def _best_orders(
     for nodes, turns in rounds(size, budget):
         built = []
         for order in turns:
-            if not budget.take(nodes * DIAGRAM_NODE):
+            if not budget.take(diagram_price(nodes, size)):
                 break
             orders = {
                 node: order(gates, [2 * node]) if len(gates) > 1 else list(dict.fromkeys(w >> 1 for w in gates[node]))
