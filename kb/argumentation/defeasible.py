@@ -14,7 +14,7 @@ from kb.argumentation.argument import Argument, Role
 from kb.argumentation.case import Case, Draft
 from kb.argumentation.consistent import MaximalSubsets, Valuation
 from kb.argumentation.knowledge import VerdictName, verdict
-from kb.argumentation.stable import Standing
+from kb.argumentation.stable import ArgumentStatus
 from kb.budget import Budget
 from kb.inference import limits
 from kb.inference.circuit import Wire
@@ -50,7 +50,7 @@ class Debate:
     count_against: int | None
     witness_for: Witness | None
     witness_against: Witness | None
-    statuses: Mapping[str, Standing]
+    statuses: Mapping[str, ArgumentStatus]
 
 
 def _subsets(case: Case, assumptions: Collection[Wire], budget: Budget) -> MaximalSubsets:
@@ -112,11 +112,11 @@ def _statuses(
     arguments: Sequence[Argument],
     states: Sequence[Valuation | None],
     budget: Budget,
-) -> dict[str, Standing]:
+) -> dict[str, ArgumentStatus]:
     """How the arguments of a cut framework stand in the whole one, for as many as the budget allows."""
     subsets.continue_under(budget)
     known = [state for state in states if state is not None]
-    statuses: dict[str, Standing] = {}
+    statuses: dict[str, ArgumentStatus] = {}
     with suppress(TooLarge):
         for argument in arguments:
             seen = {_hold(case, argument.premises, state) for state in known}

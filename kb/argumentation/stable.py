@@ -16,7 +16,7 @@ from kb.inference import limits
 from kb.inference.part import TooLarge
 from kb.inference.solvers.sat import satisfiable
 
-Standing = Literal["accepted", "undecided", "defeated"]
+ArgumentStatus = Literal["accepted", "undecided", "defeated"]
 
 
 class Stable:
@@ -81,7 +81,7 @@ class Stable:
         """An extension with none of the arguments: the witness against sceptical acceptance."""
         return self._find([-self._numbers[name] for name in arguments if name in self._numbers])
 
-    def statuses(self) -> dict[str, Standing]:
+    def statuses(self) -> dict[str, ArgumentStatus]:
         """Whether each argument is in every extension, in some, or in none. Without extensions all are defeated."""
         some: set[str] = set()
         every = set(self._names)
