@@ -58,7 +58,6 @@ def run(options: suite.Options) -> int:
             model.write_text(grounding.example_text("brawl"))
             stated.write_text("\n".join([*(f"Employee(p{number})" for number in range(size)), *events]))
             database.connection().load(model, replace=True).add_facts(stated)
-    # The search spends shares of its timeout, so it gets the default one, as a user's would.
     first = None
     for name in ("crowd", "larger-crowd"):
         ours = measure(partial(explained, name, 60), limit=65, warm=partial(explained, "warm-up", 60))

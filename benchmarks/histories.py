@@ -29,11 +29,13 @@ from timing import Work, measure
 from twins import Query, circuit_of
 
 from kb.budget import Budget
-from kb.clm import explanation, probability
-from kb.clm.facts.source import FactTable
+from kb.clm.facts.evidence import UNKNOWN, Evidence
+from kb.clm.facts.source import Columns, FactTable
+from kb.clm.grounding.templates import CompiledModel
+from kb.clm.limits import Limits
 from kb.clm.model import Event
-from kb.clm.rules import Rules
-from kb.clm.setting import Window
+from kb.clm.queries.ask import ask
+from kb.clm.solving.search import Search
 from kb.logic.syntax import parse_question
 
 BRAWLS = ((2, 4), (2, 8), (2, 30), (3, 6), (4, 8))
@@ -81,29 +83,29 @@ def cases(options: suite.Options) -> Iterator[Case]:
     yield from (outage(*size) for size in OUTAGES[:most])
 
 
-def inquiry(case: Case, query: Event | None) -> probability.Inquiry:
+def inquiry(case: Case, query: Event | None) -> tuple[CompiledModel, Evidence, Limits]:
     model = grounding.example(case.example)
     logs = {name: [(0, case.ticks - 1)] for name, predicate in model.predicates.items() if predicate.kind == "logged"}
     stated = [(event, value) for event, value in case.observed.items() if value or event.predicate not in logs]
-    facts = FactTable(model, [*((static, True) for static in case.statics), *stated], logs)
+    facts = FactTable(model, Columns.of_facts([*((static, True) for static in case.statics), *stated]), logs)
     question = parse_question(model.spell(query) if query else "")
-    return probability.Inquiry(Rules(model), facts, question, Window(), Budget.start())
+    return CompiledModel(model), Evidence(model, facts, question), Limits(Budget.start())
 
 
 def asked(case: Case) -> Work:
     question = inquiry(case, case.hidden)
-    return lambda: float(probability.ask(question))
+    return lambda: float(ask(*question)[0])
 
 
 def explained(case: Case) -> Work:
-    question = inquiry(case, None)
+    compiled, evidence, limits = inquiry(case, None)
 
     def work() -> tuple[Values, bool]:
-        found = explanation.search_all(question, 1).run()
-        true = {event for event, _ in found.ranked[0][0].true}
-        return {
-            event: event in true for event in {*true, *(event for event, _ in found.region.variables)}
-        }, found.optimal
+        found = Search(compiled, evidence, limits).search(evidence.stated_events(evidence.since), is_all=True)
+        unknown, true = (found.network.values[0] == UNKNOWN).nonzero()[0].tolist(), found.ranked[0][0].true
+        return dict(
+            zip(found.network.events_of(unknown), (node in true for node in unknown), strict=True)
+        ), found.quality.proven
 
     return work
 

@@ -51,10 +51,6 @@ class Budget:
     def remaining(self) -> float:
         return self.deadline - time.monotonic()
 
-    def share(self, fraction: float, at_most: float = math.inf) -> Budget:
-        """A budget for an optional step, which leaves time for what follows it."""
-        return replace(self, deadline=time.monotonic() + min(self.remaining * fraction, at_most))
-
     def allowing(self, work: float) -> Budget:
         """A budget for an optional step, under which inference raises TooLarge rather than do more than `work`.
 

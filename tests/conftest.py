@@ -23,6 +23,13 @@ def pytest_addoption(parser):
         choices=["private", "container"],
         help="the server to test against (default: the one in NEO4J_URI if that is set, or else a private one)",
     )
+    parser.addoption("--models", type=int, default=20, help="how many random models each law is tried on")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.module.__name__.endswith("clm.test_laws"):
+        models = metafunc.config.getoption("--models")
+        metafunc.parametrize("seed", range(models // 5 if "address" in metafunc.fixturenames else models))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -16,13 +16,16 @@ from kb.api.formats import ReaderOptions, written
 from kb.api.model import Model
 from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
-from kb.clm import explanation, outlook, prediction, probability
-from kb.clm.facts.source import Facts
-from kb.clm.forward import Target, target_of
-from kb.clm.model import CausalLogicModel
-from kb.clm.probability import Inquiry
-from kb.clm.rules import Rules
-from kb.clm.setting import Setting, Window
+from kb.clm.facts.evidence import Evidence
+from kb.clm.grounding.cycles import refuse_negative_cycles
+from kb.clm.grounding.templates import CompiledModel
+from kb.clm.limits import Limits, refusing
+from kb.clm.model import CausalLogicModel, Event
+from kb.clm.queries.afterwards import afterwards
+from kb.clm.queries.ask import ask
+from kb.clm.queries.explain import explain
+from kb.clm.queries.ground import ground
+from kb.clm.queries.predict import THRESHOLD, Target, chains, predict
 from kb.errors import InputError, KbWarning, Place, option, quoted, suggestion
 from kb.files import File
 from kb.logic.model import CausalModel
@@ -47,8 +50,20 @@ ROOTS = 1000
 
 
 @lru_cache(maxsize=4)
-def _stored_rules(text: str, name: str) -> Rules:
-    return Rules(formats.loader("clm").from_text(text, f"the stored model {name}"))
+def _stored_model(text: str, name: str) -> CompiledModel:
+    return CompiledModel(formats.loader("clm").from_text(text, f"the stored model {name}"))
+
+
+def _warn_of_strangers(evidence: Evidence, events: Iterable[Event | Target], depth: int) -> None:
+    """Warn of each constant that no fact knows. The warning points `depth` calls up, at the user's own line."""
+    facts = evidence.facts
+    for one in events:
+        for constant, kind in zip(one.args, evidence.model.predicates[one.predicate].types, strict=True):
+            if constant and facts.count(kind) and not facts.named(kind, [constant]):
+                nearest = suggestion(constant, facts.constants(kind))
+                warnings.warn(
+                    f"no stored fact names the {kind} {quoted(constant)}.{nearest}", KbWarning, stacklevel=depth
+                )
 
 
 class CausalLogic(Model):
@@ -65,7 +80,7 @@ class CausalLogic(Model):
     def __init__(self, name: str, source: CausalLogicModel | Store) -> None:
         super().__init__(name, None if isinstance(source, CausalLogicModel) else source)
         if isinstance(source, CausalLogicModel):
-            self._rules, self._memory = Rules(source), FactsInMemory(name)
+            self._compiled, self._memory = CompiledModel(source), FactsInMemory(name)
 
     @unhurried_collector()
     def ask(
@@ -97,14 +112,13 @@ class CausalLogic(Model):
         >>> round(kb.read("examples/brawl.clm").ask("Angry(Tom, Bob, 3) given Punch(Bob, Tom, 2)").probability, 3)
         0.886
         """
-        inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
-        )
-        require_query(inquiry.question, or_everything=False)
-        setting = self._setting(inquiry)
-        about = self._about(f"How likely is {inquiry.question.query}", setting)
-        answer = Probability(**about, value=probability.ask(inquiry), exact=setting.since == setting.start)
-        return written(self._keep(answer, setting.question, vars(inquiry.window)), out)
+        asked, limits = question_of(question, given, do, had, then), Limits(Budget.start(timeout, memory, effort))
+        require_query(asked, or_everything=False)
+        compiled, evidence = self._evidence(asked, since, until, limits)
+        value, quality = ask(compiled, evidence, limits)
+        about = self._about(f"How likely is {asked.query}", evidence)
+        answer = Probability(**about, value=value, exact=quality.proven and evidence.since == evidence.start)
+        return written(self._keep(answer, evidence.question, self._window(since, until)), out)
 
     @unhurried_collector()
     def explain(
@@ -144,29 +158,27 @@ class CausalLogic(Model):
         check_count("top", top)
         if method not in ("exact", "greedy"):
             raise InputError(f"{option('method')} is exact or greedy")
-        inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
-        )
-        setting = self._setting(inquiry)
-        account = explanation.explain(inquiry, top or RIVALS, "greedy" if method == "greedy" else "exact")
-        after, edges = outlook.afterwards(inquiry, account.explanations[0]) if inquiry.question.last else ((), ())
-        query = setting.question.query
+        limits = Limits(Budget.start(timeout, memory, effort))
+        compiled, evidence = self._evidence(question_of(question, given, do, had, then), since, until, limits)
+        found = explain(compiled, evidence, limits, top or RIVALS, is_greedy=method == "greedy")
+        after, edges = afterwards(compiled, evidence, limits, found) if evidence.question.last else ((), ())
+        query = evidence.question.query
         about = self._about(
-            f"Why {query}" if query else "What best explains all that is observed", setting, account.window
+            f"Why {query}" if query else "What best explains all that is observed", evidence, found.window
         )
-        if not account.complete:
+        if not found.complete:
             about["notes"] += ("Only its nearest causes are followed further back; trace finds its roots.",)
         answer = Explanations(
             **about,
-            explanations=account.explanations,
-            optimal=account.optimal,
-            complete=account.complete,
+            explanations=found.explanations,
+            quality=found.quality,
+            complete=found.complete,
             after=after,
             after_edges=edges,
-            likelihood=None if account.likelihood is None else float(account.likelihood),
+            likelihood=None if found.likelihood is None else float(found.likelihood),
         )
-        chosen = {**vars(inquiry.window), "top": top or RIVALS, "method": method}
-        return written(self._keep(answer, setting.question, chosen), out)
+        chosen = {**self._window(since, until), "top": top or RIVALS, "method": method}
+        return written(self._keep(answer, evidence.question, chosen), out)
 
     @unhurried_collector()
     def predict(
@@ -206,27 +218,28 @@ class CausalLogic(Model):
         """
         check_count("steps", steps)
         check_count("top", top)
-        threshold = prediction.THRESHOLD if threshold is None else threshold
+        threshold = THRESHOLD if threshold is None else threshold
         if not 0 <= threshold <= 1:
             raise InputError(f"{option('threshold')} is a probability")
-        inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory, effort)
-        )
-        query, model = inquiry.question.query, inquiry.rules.model
-        clauses = replace(inquiry, question=replace(inquiry.question, query=None))
-        target = None if query is None else target_of(model, query)
-        setting = self._setting(clauses, target)
-        found, complete = prediction.predict(inquiry, steps, threshold, top or PREDICTIONS)
+        asked, limits = question_of(question, given, do, had, then), Limits(Budget.start(timeout, memory, effort))
+        compiled, evidence = self._evidence(replace(asked, query=None), since, until, limits)
+        query, spell = asked.query, compiled.model.spell
+        target = None if query is None else Target.of(compiled.model, query)
+        if target:
+            evidence.mention(target.predicate, target.args)
+            _warn_of_strangers(evidence, [target], depth=4)
+        found = predict(compiled, evidence, limits, steps, threshold, top or PREDICTIONS, target)
+        exact = found.quality.proven and evidence.since == evidence.start
         forecasts = tuple(
-            Forecast(model.spell(p.event), p.probability, p.exact, tuple(map(model.spell, p.chain))) for p in found
+            Forecast(spell(p.event), p.probability, exact, tuple(map(spell, p.chain))) for p in found.predictions
         )
         ahead = "" if target and target.tick is not None else f" within {counted(steps, 'tick')}"
-        about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), setting)
-        asked = replace(setting.question, query=query)
+        about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), evidence)
+        asked = replace(evidence.question, query=query)
         about["question"] = str(asked)
-        nodes, edges = outlook.chains(setting, found)
-        answer = Predictions(**about, predictions=forecasts, complete=complete, steps=nodes, edges=edges)
-        chosen = {**vars(inquiry.window), "steps": steps, "top": top, "threshold": threshold}
+        nodes, edges = chains(evidence, found)
+        answer = Predictions(**about, predictions=forecasts, complete=found.complete, steps=nodes, edges=edges)
+        chosen = {**self._window(since, until), "steps": steps, "top": top, "threshold": threshold}
         return written(self._keep(answer, asked, chosen), out)
 
     @unhurried_collector()
@@ -259,13 +272,13 @@ class CausalLogic(Model):
         >>> kb.read("examples/brawl.clm").ground("Fall(Tom, 2) given Punch(Bob, Tom, 1)")
         <causal model 'brawl-ground'>
         """
-        inquiry = self._inquiry(
-            question_of(question, given, do, had, then), since, until, Budget.start(timeout, memory)
+        limits = Limits(Budget.start(timeout, memory))
+        compiled, evidence = self._evidence(question_of(question, given, do, had, then), since, until, limits)
+        cut = compiled.model.clock.spell(evidence.since) if evidence.since > evidence.start else None
+        source = f"the grounding of {self.name} for: {normalised(evidence.question) or 'all its facts'}"
+        return self._keep_network(
+            ground(compiled, evidence, limits), name or f"{self.name}-ground", source, cut, replace
         )
-        setting = self._setting(inquiry)
-        cut = inquiry.rules.model.clock.spell(setting.since) if setting.since > setting.start else None
-        source = f"the grounding of {self.name} for: {normalised(setting.question) or 'all its facts'}"
-        return self._keep_network(probability.ground(inquiry), name or f"{self.name}-ground", source, cut, replace)
 
     @unhurried_collector()
     def trace(
@@ -294,28 +307,27 @@ class CausalLogic(Model):
         >>> outage.trace().roots[0].event
         'Deploy(db, 2026-03-01T14:00)'
         """
-        from kb.clm.trace import trace
+        from kb.clm.queries.trace import trace
 
         check_count("top", top)
         if store := self._store:
             from kb.store import answers, traces
             from kb.store.lease import leased
         with leased(store.database, self.name) if store else nullcontext() as lease:
-            inquiry = self._inquiry(Question(), since, until, Budget.start(timeout, memory, effort))
-            model, table = inquiry.rules.model, self._log(inquiry.window.until).table()
-            inquiry = replace(inquiry, facts=table)
-            found = trace(inquiry)
-            ranked = (-found.impact).argsort(kind="stable")[: top or ROOTS].tolist()
+            limits = Limits(Budget.start(timeout, memory, effort))
+            compiled, evidence = self._evidence(Question(), since, until, limits, whole=True)
+            found, model = trace(compiled, evidence, limits), compiled.model
+            ranked = (-found.impact.round(10)).argsort(kind="stable")[: top or ROOTS].tolist()
             roots = tuple(
-                Root(model.spell(found.events[at]), float(found.impact[at]), found.events[at] in found.hypothesised)
+                Root(model.spell(found.events[at]), float(found.impact[at]), bool(found.is_hypothesised[at]))
                 for at in ranked
             )
             answer = Traced(
-                **self._about("What are the root causes of all the events", inquiry.setting()),
-                events=len(found.events),
-                hypothesised=len(found.hypothesised),
+                **self._about("What are the root causes of all the events", evidence),
+                events=found.counted,
+                hypothesised=int(found.is_hypothesised.sum()),
                 roots=roots,
-                optimal=found.optimal,
+                quality=found.quality,
                 share_error=found.roots.error,
                 most_causes=found.most_causes,
             )
@@ -387,7 +399,8 @@ class CausalLogic(Model):
 
         model, log = self._current().model, self._log(None)
         tick = formats.bound(first, model.clock, Place(option("first")))
-        return backtest(model, log.frame(), log.coverage, tick, Budget.start(timeout, memory))
+        with refusing():
+            return backtest(model, log.frame(), log.coverage, tick, Budget.start(timeout, memory))
 
     def add_facts(
         self,
@@ -458,56 +471,52 @@ class CausalLogic(Model):
         """
         return facts.export_facts(self._current().model, self._log(None), path)
 
-    def _current(self) -> Rules:
+    def _current(self) -> CompiledModel:
         """The model as it is now. `_log` then gives the facts of the same moment."""
         if store := self._store:
             from kb.store import clms
 
             text = store.database.reading(lambda transaction: clms.text(transaction, store.refresh(transaction)))
-            self._rules = _stored_rules(text, self.name)
-        return self._rules
+            self._compiled = _stored_model(text, self.name)
+        return self._compiled
 
     def _log(self, until: int | None) -> StoredFacts | FrameFacts:
         """The facts up to a tick. Only here does it matter to reasoning where they come from."""
         if self._store is None:
-            return self._memory.up_to(self._rules.model, until)
+            return self._memory.up_to(self._compiled.model, until)
         from kb.store.facts.source import StoredFacts
 
-        return StoredFacts(self._store.database, self._store.record, self._rules.model, until)
-
-    def _facts(self, until: int | None) -> Facts:
-        log = self._log(until)
-        return log.table() if isinstance(log, FrameFacts) else log
+        return StoredFacts(self._store.database, self._store.record, self._compiled.model, until)
 
     def _tick(self, keyword: str, time: Time | None) -> int | None:
-        clock, place = self._rules.model.clock, Place(option(keyword))
+        clock, place = self._compiled.model.clock, Place(option(keyword))
         return None if time is None else formats.bound(time, clock, place, upper=keyword == "until")
 
-    def _inquiry(self, question: Question, since: Time | None, until: Time | None, budget: Budget) -> Inquiry:
+    def _window(self, since: Time | None, until: Time | None) -> dict[str, int | None]:
+        return {"since": self._tick("since", since), "until": self._tick("until", until)}
+
+    def _evidence(
+        self, question: Question, since: Time | None, until: Time | None, limits: Limits, *, whole: bool = False
+    ) -> tuple[CompiledModel, Evidence]:
+        """The model as it is now, and what a question knows. With `whole`, stored facts are all read at once."""
         if question.everything:
             raise InputError("* is for causal models; predict ranks the events of this one", Place("question"))
-        rules = self._current()
-        first, last = self._tick("since", since), self._tick("until", until)
+        compiled = self._current()
+        first, last = self._window(since, until).values()
         if first is not None and last is not None and first > last:
             raise InputError(f"{option('since')} is later than {option('until')}")
-        return Inquiry(rules, self._facts(last), question, Window(first, last), budget)
+        log = self._log(last)
+        evidence = Evidence(
+            compiled.model, log.table() if whole or isinstance(log, FrameFacts) else log, question, first, last
+        )
+        _warn_of_strangers(evidence, map(compiled.model.event, question.mentions()), depth=5)
+        with refusing():
+            refuse_negative_cycles(compiled, evidence, limits.budget)
+        return compiled, evidence
 
-    def _setting(self, inquiry: Inquiry, target: Target | None = None) -> Setting:
-        """The question's setting, after a warning for each constant in it that no fact knows."""
-        model, facts = inquiry.rules.model, inquiry.facts
-        setting = inquiry.setting()
-        for one in (*map(model.event, inquiry.question.mentions()), *([target] if target else ())):
-            for constant, kind in zip(one.args, model.predicates[one.predicate].types, strict=True):
-                if constant and facts.count(kind) and not facts.named(kind, [constant]):
-                    nearest = suggestion(constant, facts.constants(kind))
-                    sentence = f"no stored fact names the {kind} {quoted(constant)}.{nearest}"
-                    # Past the verb and its decorator, to the caller's own line.
-                    warnings.warn(sentence, KbWarning, stacklevel=4)
-        return setting
-
-    def _about(self, opening: str, setting: Setting, window: tuple[int, int] | None = None) -> dict[str, Any]:
-        found = scope(setting, window)
-        question = setting.question
+    def _about(self, opening: str, evidence: Evidence, window: tuple[int, int] | None = None) -> dict[str, Any]:
+        found = scope(evidence, window)
+        question = evidence.question
         return {
             "model": self.name,
             "question": str(question),

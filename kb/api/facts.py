@@ -12,8 +12,8 @@ from kb.api import formats
 from kb.api.formats import ReaderOptions
 from kb.api.questions import Time
 from kb.clm.facts.coverage import uncovered
+from kb.clm.facts.plausibility import contradictions
 from kb.clm.model import CausalLogicModel
-from kb.clm.plausibility import contradictions
 from kb.clm.time import Clock, Span
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import File, suffix
@@ -24,7 +24,7 @@ from kb.views.coverage import Times, coverage_sentences, in_times
 from kb.views.text import harmless
 
 if TYPE_CHECKING:
-    from kb.clm.facts.source import Facts
+    from kb.clm.facts.source import FactSource
     from kb.store.facts.memory import FrameFacts
     from kb.store.facts.source import StoredFacts
     from kb.store.facts.staging import Progress, Source
@@ -105,7 +105,7 @@ def stated_ends(first: Time | None, last: Time | None, clock: Clock, options: An
 
 def warn_of_contradictions(model: CausalLogicModel, facts: StoredFacts | FrameFacts) -> None:
     """Warn where the model's priors make the number of logged events absurd."""
-    for sentence in list(contradictions(model, cast("Facts", facts), facts.summary.events))[:3]:
+    for sentence in list(contradictions(model, cast("FactSource", facts), facts.summary.events))[:3]:
         warnings.warn(sentence, KbWarning, stacklevel=4)
 
 

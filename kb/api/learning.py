@@ -16,6 +16,7 @@ from kb.clm.learning import discovery
 from kb.clm.learning.fitting import fit
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
+from kb.clm.limits import refusing
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning, Place, option
@@ -120,10 +121,12 @@ def learned(
 ) -> Learned:
     if out is not None and not str(out).lower().endswith(".clm"):
         raise InputError("a learned model is written to a .clm file", Place(str(out)))
-    if search:
-        result = discovery.discover(model, frame, coverage, search, budget)
-    else:
-        result = fit(model, frame, coverage, budget)
+    with refusing():
+        result = (
+            discovery.discover(model, frame, coverage, search, budget)
+            if search
+            else fit(model, frame, coverage, budget)
+        )
     if out is not None:
         formats.write_text(out, str(result))
     return result

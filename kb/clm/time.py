@@ -17,6 +17,8 @@ Span = tuple[int, int]
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LARGEST_TICK = 2**53
+# The span of a static fact. It is wide enough that no lag moves its ends to a real tick.
+ALWAYS: Span = (-2 * LARGEST_TICK, 2 * LARGEST_TICK)
 # The years 1 to 9999, which a date can hold.
 FIRST_MILLISECOND, LAST_MILLISECOND = -62_135_596_800_000, 253_402_300_799_999
 UNITS = {"week": 604_800_000, "day": 86_400_000, "hour": 3_600_000, "minute": 60_000, "second": 1000, "millisecond": 1}

@@ -22,6 +22,7 @@ COUPLINGS = ("independent", "monotone")
 SMALLEST_PROBABILITY = 1e-300
 # Published tables are rounded, some to two digits.
 ROW_TOLERANCE = 0.0101
+_STAGE = " after round "
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,6 +44,11 @@ class Variable:
 
 def value_atom(variable: str, value: str) -> str:
     return f"{variable}={value}"
+
+
+def stage_atom(atom: str, round_: int) -> str:
+    """The atom that says whether an atom on a cycle is true after so many rounds towards the least fixed point."""
+    return f"{atom}{_STAGE}{round_}"
 
 
 @dataclass(frozen=True)
@@ -67,6 +73,15 @@ class CausalModel:
             for name, variable in self.variables.items()
             for position, value in enumerate(variable.values)
         }
+
+    @cached_property
+    def stages(self) -> dict[str, list[str]]:
+        """For each atom of a cycle that grounding has unrolled, its stages."""
+        found = defaultdict(list)
+        for name in self.equations:
+            if _STAGE in name:
+                found[name.rpartition(_STAGE)[0]].append(name)
+        return dict(found)
 
     @property
     def atoms(self) -> list[str]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
@@ -49,6 +49,22 @@ def ancestry(
                 pending.pop()
                 done[path.popitem()[0]] = None
     return list(done)
+
+
+def reachable(starts: Iterable[Node], steps: Mapping[Node, Iterable[Node]]) -> set[Node]:
+    """The starts, and all that any number of steps lead to. The graph may have cycles.
+
+    >>> sorted(reachable("a", {"a": "b", "b": "ca", "d": "a"}))
+    ['a', 'b', 'c']
+    """
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        for node in steps.get(pending.pop(), ()):
+            if node not in found:
+                found.add(node)
+                pending.append(node)
+    return found
 
 
 def connected(scopes: Sequence[Iterable[Hashable]]) -> Iterator[list[int]]:

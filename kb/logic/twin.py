@@ -33,9 +33,9 @@ def forcings(model: CausalModel, question: Question) -> list[dict[str, bool]]:
 
 
 def _settings(model: CausalModel, literal: Literal) -> list[tuple[str, bool]]:
-    """What forcing a literal sets: forcing one value of a variable sets them all."""
+    """What forcing a literal sets: one value of a variable sets them all, and an atom sets its stages."""
     if literal.atom not in model.value_atoms:
-        return [(literal.atom, literal.positive)]
+        return [(atom, literal.positive) for atom in (literal.atom, *model.stages.get(literal.atom, ()))]
     name, position = model.value_atoms[literal.atom]
     values = model.variables[name].values
     if not literal.positive and len(values) != 2:

@@ -16,7 +16,7 @@ from kb.store.lease import Lease
 from kb.store.models import ModelRecord
 
 if TYPE_CHECKING:
-    from kb.clm.trace import Trace
+    from kb.clm.queries.trace import Trace
 
 _EVENTS = 10_000
 _LINKS = 40_000
@@ -38,6 +38,7 @@ def write(
     where = {"model": record.name, "id": answer}
     lease.writing(lambda transaction: answers.begin(transaction, record, answer, {**properties, "complete": False}))
     is_root = set(trace.roots.root.tolist())
+    is_hypothesised = trace.is_hypothesised.tolist()
     elements: dict[int, str] = {}
 
     def write_events(some: list[int], transaction: Transaction) -> list[str]:
@@ -65,12 +66,12 @@ def write(
         return graphs.write(transaction, record.name, answer, graph)
 
     for hypothesised, writer in ((False, write_events), (True, write_steps)):
-        kind = [at for at, event in enumerate(trace.events) if (event in trace.hypothesised) == hypothesised]
+        kind = [at for at in range(len(trace.events)) if is_hypothesised[at] == hypothesised]
         for first in range(0, len(kind), _EVENTS):
             some = kind[first : first + _EVENTS]
             elements.update(zip(some, lease.writing(partial(writer, some)), strict=True))
     lease.writing(lambda transaction: transaction.run("answers/link_steps", **where))
-    formulas = ["", *map(str, model.formulas)]
+    formulas = [*map(str, model.formulas)]
     for batch in _link_batches(trace, elements):
         lease.writing(partial(_write_links, {"id": answer, "formulas": formulas, **batch}))
     lease.writing(lambda transaction: transaction.run("answers/update", properties={"complete": True}, **where))
@@ -92,7 +93,7 @@ def _link_batches(trace: Trace, elements: Mapping[int, str]) -> Iterator[dict[st
     """The parameters of `write_links`, a column at a time."""
     import numpy as np
 
-    edges, roots, everyone = trace.edges, trace.roots, np.arange(len(trace.events) + 1)
+    edges, roots, everyone = trace.shares, trace.roots, np.arange(len(trace.events) + 1)
     edge_at, root_at = np.searchsorted(edges.effect, everyone), np.searchsorted(roots.event, everyone)
     cuts = np.unique(np.searchsorted(edge_at + root_at, np.arange(0, edge_at[-1] + root_at[-1], _LINKS)))
     for first, stop in pairwise([*cuts, len(trace.events)]):

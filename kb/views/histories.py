@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kb.clm.explanation import Explanation
-from kb.clm.graph import Edge, Step
+from kb.clm.quality import Quality
+from kb.clm.queries.explain import Explanation
+from kb.clm.queries.steps import Edge, Step
+from kb.errors import option
 from kb.graph import Graph
 from kb.logic.words import counted, listing
 from kb.views.answer import Answer
 from kb.views.pictures.tree import tree
-from kb.views.text import number, table
+from kb.views.text import in_json, number, table
 
 _MOST_ROWS = 40
 
@@ -40,6 +42,10 @@ def _edge_rows(steps: Sequence[Step], edges: Sequence[Edge]) -> list[dict[str, A
     ]
 
 
+def _trust(quality: Quality) -> dict[str, Any]:
+    return {"optimal": quality.proven, "quality": quality.kind, "reason": quality.reason or None}
+
+
 def add_steps(graph: Graph, steps: Sequence[Step], edges: Sequence[Edge]) -> range:
     """Add an explanation graph, and give the positions of its steps."""
     first = len(graph.nodes)
@@ -63,12 +69,16 @@ class Explanations(Answer):
     command = "explain"
 
     explanations: tuple[Explanation, ...]
-    optimal: bool
+    quality: Quality
     complete: bool
     scope: Mapping[str, Any]
     after: tuple[Step, ...] = ()
     after_edges: tuple[Edge, ...] = ()
     likelihood: float | None = None
+
+    @property
+    def optimal(self) -> bool:
+        return self.quality.proven
 
     @property
     def best(self) -> Explanation:
@@ -91,7 +101,11 @@ class Explanations(Answer):
     def lines(self) -> list[str]:
         graph = Graph()
         add_steps(graph, self.best.steps, self.best.edges)
-        lines = ["The likeliest history:" if self.optimal else "The best history found (not proven the likeliest):"]
+        lines = [
+            "The likeliest history:"
+            if self.optimal
+            else f"The best history found (not proven the likeliest: {self.quality.reason}):"
+        ]
         lines += [self.best.story, "", tree(graph), ""]
         if any(not step.exact and step.posterior is not None for step in self.best.steps):
             lines.append("A probability marked ~ is not the exact posterior, but that within this graph's own network.")
@@ -135,7 +149,7 @@ class Explanations(Answer):
         after = [
             {"event": s.text, "probability": s.posterior, "before": s.before, "exact": s.exact} for s in self.after
         ]
-        found = {"optimal": self.optimal, "complete": self.complete, "explanations": explanations}
+        found = {**_trust(self.quality), "complete": self.complete, "explanations": explanations}
         return {**found, "after": after, "likelihood": self.likelihood, **self.scope}
 
     def rows(self) -> list[dict[str, Any]]:
@@ -181,14 +195,20 @@ class Predictions(Answer):
 
     def lines(self) -> list[str]:
         if not self.predictions:
-            return ["No chain of formulas reaches any such event. A lower --threshold or more --steps may."]
+            return [
+                "No chain of formulas reaches any such event. "
+                f"A lower {option('threshold')} or more {option('steps')} may."
+            ]
         rows = (
             ("~" * (not one.exact) + number(one.probability), one.event, " -> ".join(one.chain[:-1]))
             for one in self.predictions
         )
-        inexact = ["A probability marked ~ is approximate: the exact one is past the budget, or --since was given."]
+        inexact = [
+            f"A probability marked ~ is approximate: the exact one is past the budget, or {option('since')} was given."
+        ]
         cut = [
-            "Too many events were reached to follow all, so a likely one may be missing. A larger --top looks further."
+            "Too many events were reached to follow all, so a likely one may be missing. "
+            f"A larger {option('effort')} looks further."
         ]
         return [
             table(("probability", "event", "by way of"), rows),
@@ -237,10 +257,15 @@ class Traced(Answer):
     events: int
     hypothesised: int
     roots: tuple[Root, ...]
-    optimal: bool
+    quality: Quality
     share_error: float
     most_causes: int | None
     scope: Mapping[str, Any]
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the hypothesised events are proven those of the likeliest history."""
+        return self.quality.proven
 
     def lines(self) -> list[str]:
         rows = [
@@ -252,11 +277,11 @@ class Traced(Answer):
         ]
         lines = [f"{counted(self.events, 'event')}, {self.hypothesised:,} of them hypothesised. The root causes:"]
         lines.append(table(("impact", "event"), rows, "  "))
-        lines += [f"  ... and {len(self.roots) - _MOST_ROWS:,} more; --json lists them"] * (
-            len(self.roots) > _MOST_ROWS
-        )
+        lines += [f"  ... and {len(self.roots) - _MOST_ROWS:,} more; {in_json()}"] * (len(self.roots) > _MOST_ROWS)
         if not self.optimal:
-            lines.append("The hypothesised events are the best found, and not proven the likeliest.")
+            lines.append(
+                f"The hypothesised events are the best found, and not proven the likeliest: {self.quality.reason}."
+            )
         if self.most_causes:
             lines.append(
                 f"The causes are too many to store, so each event has edges from its {self.most_causes:,} largest."
@@ -275,7 +300,7 @@ class Traced(Answer):
         return {"events": self.events, "hypothesised": self.hypothesised, **limits}
 
     def fields(self) -> dict[str, Any]:
-        return {**self._totals(), "optimal": self.optimal, "roots": self.rows(), **self.scope}
+        return {**self._totals(), **_trust(self.quality), "roots": self.rows(), **self.scope}
 
     def properties(self) -> dict[str, Any]:
         return {"summary": f"{counted(self.events, 'event')} traced", "proven": self.optimal, **self._totals()}

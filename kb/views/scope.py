@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from kb.clm.setting import Setting
+from kb.clm.facts.evidence import Evidence
 from kb.logic.words import listing
 
 
-def scope(setting: Setting, window: tuple[int, int] | None = None) -> dict[str, Any]:
-    model = setting.model
+def scope(evidence: Evidence, window: tuple[int, int] | None = None) -> dict[str, Any]:
+    model = evidence.model
 
     def time(tick: int | None) -> int | str | None:
         return model.clock.spell(tick) if tick is not None and model.clock.milliseconds else tick
@@ -17,12 +17,12 @@ def scope(setting: Setting, window: tuple[int, int] | None = None) -> dict[str, 
     types = dict.fromkeys(name for predicate in model.predicates.values() for name in predicate.types)
     logged = [name for name, predicate in model.predicates.items() if predicate.kind == "logged"]
     return {
-        "start": time(setting.start),
-        "since": time(setting.window.since),
-        "until": time(setting.window.until),
+        "start": time(evidence.start),
+        "since": time(evidence.since if evidence.since > evidence.start else None),
+        "until": time(evidence.until),
         "window": window and [*map(time, window)],
-        "coverage": {name: [[*map(time, span)] for span in setting.facts.coverage.get(name, ())] for name in logged},
-        "types": {name: setting.size(name) for name in types},
+        "coverage": {name: [[*map(time, span)] for span in evidence.facts.coverage.get(name, ())] for name in logged},
+        "types": {name: evidence.size(name) for name in types},
     }
 
 

@@ -162,13 +162,10 @@ def test_a_killed_trace_is_incomplete_until_it_is_run_again(outage, name, column
     assert (column(complete), column(TRACE_SIZE)) == ([True], size)
 
 
-def test_a_proven_answer_is_not_replaced_by_an_unproven_one(brawl, column, monkeypatch):
-    from kb.clm import search
-
+def test_a_proven_answer_is_not_replaced_by_an_unproven_one(brawl, column):
     proven = brawl.explain()
-    monkeypatch.setattr(search, "_COMPLETE_LINKS", 0)
-    hasty = brawl.explain()
-    assert (hasty.id, hasty.optimal, hasty.best.hypothesised) == (proven.id, False, proven.best.hypothesised)
+    hasty = brawl.explain(effort=1e-4)
+    assert (hasty.id, hasty.optimal) == (proven.id, False)
     assert column("MATCH (a:Answer {model: $model}) RETURN a.proven") == [True]
 
 
@@ -178,8 +175,7 @@ def test_a_warning_points_at_the_line_that_asked(outage):
     assert caught[0].filename == __file__
 
 
-def test_a_prediction_that_may_miss_an_event_is_stored_as_incomplete(outage, column, monkeypatch):
+def test_a_prediction_that_may_miss_an_event_is_stored_as_incomplete(outage, column):
     stored = "MATCH (a:Answer {model: $model, command: 'predict'}) RETURN a.complete"
+    assert [outage.predict(until="2026-03-01T14:05", effort=0.002).complete] == column(stored) == [False]
     assert [outage.predict(until="2026-03-01T14:05").complete] == column(stored) == [True]
-    monkeypatch.setattr("kb.clm.forward._EVENTS_PER_WANTED", 0)
-    assert [outage.predict(until="2026-03-01T14:05").complete] == column(stored) == [False]

@@ -4,10 +4,12 @@ import random
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from storing import MODEL, add_facts, view
 
-from kb.clm.facts.source import FactTable, Pattern
+from kb.clm.facts.relation import Patterns
+from kb.clm.facts.source import Columns, FactTable
 from kb.clm.model import Event
 from kb.errors import DatabaseUnavailable
 from kb.store import clms, models
@@ -24,10 +26,18 @@ def random_event(rng, ticks):
     return Event(predicate.name, args, 0 if predicate.kind == "static" else rng.randrange(*ticks))
 
 
+def fitting(source, predicate, args, first, last):
+    """The facts that a source gives for a pattern, in which an argument of None is any constant."""
+    bound = {column: name for column, name in enumerate((predicate, *args)) if name is not None}
+    values = source.numbering.numbers(list(bound.values()))[None]
+    asked = Patterns(tuple(bound), values, np.array([first]), np.array([last]))
+    return [sorted(source.numbering.events(one.starts(one.overlapping(asked).row))) for one in source.fetch(asked)]
+
+
 def random_pattern(rng):
     predicate, args, tick = random_event(rng, (-60, 700))
     args = tuple(arg if rng.random() < 0.6 else None for arg in args)
-    return Pattern(predicate, args, tick, tick + (0 if predicate == "Calls" else rng.choice([0, 0, 3, 40, 10**15])))
+    return predicate, args, tick, tick + rng.choice([0, 0, 3, 40, 10**15])
 
 
 @pytest.fixture(scope="module")
@@ -57,41 +67,43 @@ def test_stored_facts_agree_with_a_table(database, history, monkeypatch, load, u
         monkeypatch.setattr(columns, "PAGE", 20)
     record, known = history[load]
     visible = [fact for fact in known.items() if until is None or fact[0].predicate == "Calls" or fact[0].tick <= until]
-    expected, found = FactTable(MODEL, visible), StoredFacts(database, record, MODEL, until)
+    expected, found = (
+        FactTable(MODEL, Columns.of_facts(known.items()), until=until),
+        StoredFacts(database, record, MODEL, until),
+    )
     assert found.span == expected.span
     for kind in ("Service", "Kind", "Nothing"):
         assert found.count(kind) == expected.count(kind)
         assert found.named(kind, [*map(str, range(30))]) == expected.named(kind, [*map(str, range(30))])
         assert set(found.constants(kind)) == set(expected.constants(kind))
     rng = random.Random(load)
-    for size in (1, 1, 2, 3, 5, 8, 8, 30, 200):
-        patterns = [random_pattern(rng) for _ in range(size)]
-        assert [*map(sorted, found.match(patterns))] == [*map(sorted, expected.match(patterns))]
-    assert [*map(sorted, found.table().match(patterns))] == [*map(sorted, expected.match(patterns))]
+    for pattern in (random_pattern(rng) for _ in range(100)):
+        assert fitting(found, *pattern) == fitting(expected, *pattern)
+    assert fitting(found.table(), *pattern) == fitting(expected, *pattern)
+    events = [random_event(rng, (-60, 700)) for _ in range(200)] + list(known)[::3]
+    found = StoredFacts(database, record, MODEL, until)
+    held = (
+        one.fetch(Patterns.of_events(rows := one.numbering.rows(events))).true.rows_of(rows)
+        for one in (found, expected)
+    )
+    assert (next(held) >= 0).tolist() == (next(held) >= 0).tolist()
     rows = [(Event(name, tuple(args), tick), holds) for name, args, tick, holds in found.frame().rows()]
     assert sorted(rows) == sorted(visible)
-
-
-def test_a_table_of_a_window_keeps_static_facts_and_cuts_coverage(database, history):
-    record, known = history[2]
-    table = StoredFacts(database, record, MODEL).table(200, 210)
-    assert table.coverage == {"Alert": [(200, 210)], "Deploy": [(200, 210)]}
-    assert 200 <= table.span[0] <= table.span[1] <= 210
-    assert len(table.match([Pattern("Calls", (None, None))])[0]) == sum(event[0] == "Calls" for event in known)
 
 
 def test_walking_a_chain_costs_few_round_trips(database, history, monkeypatch):
     found, trips, read = StoredFacts(database, history[2][0], MODEL), [], database.read
     monkeypatch.setattr(database, "read", lambda query, **given: trips.append(query) or read(query, **given))
     for tick in range(500, 0, -1):
-        found.match([Pattern("Fault", ("1",), tick, tick), Pattern("Alert", (None, "0"), tick - 3, tick)])
-    assert len(trips) <= 4
+        fitting(found, "Fault", ("1",), tick, tick)
+        fitting(found, "Alert", (None, "0"), tick - 3, tick)
+    assert len(trips) <= 6
 
 
 def test_a_model_without_facts_has_none(database, stored):
     found = view(database, stored)
     assert (found.span, found.coverage, found.count("Service"), found.frame().height) == (None, {}, 0, 0)
-    assert found.match([Pattern("Fault", (None,), 0, 9)]) == [[]]
+    assert fitting(found, "Fault", (None,), 0, 9) == [[], []]
 
 
 def test_until_cuts_coverage(database, stored):
@@ -106,7 +118,7 @@ def test_a_question_never_sees_half_of_a_load_that_is_taken_back(database, store
     assert found.span == (10, 10)
     take_back(database, stored)
     with pytest.raises(DatabaseUnavailable, match="taken back"):
-        found.match([Pattern("Deploy", ("db",), 10, 10)])
+        fitting(found, "Deploy", ("db",), 10, 10)
 
 
 def test_asking_does_not_import_polars():

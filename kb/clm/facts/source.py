@@ -1,16 +1,22 @@
-"""What is known: the causal logic database (Dash and Voortman, Def. 4), as reasoning sees it."""
+"""Where facts come from: the causal logic database (Dash and Voortman, Def. 4), in memory or in Neo4j."""
 
 from __future__ import annotations
 
-from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from operator import attrgetter
-from typing import Any, NamedTuple, Protocol
+from itertools import repeat
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
+
+from kb.clm.facts.joins import Ints
+from kb.clm.facts.numbering import Numbering
+from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.model import CausalLogicModel, Event
-from kb.clm.time import Span, merged
+from kb.clm.time import ALWAYS, Span, merged, overlap
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Fact = tuple[Event, bool]
 
@@ -18,17 +24,72 @@ Fact = tuple[Event, bool]
 FRAME: Mapping[str, Any] = {"predicate": str, "args": list[str], "tick": int, "holds": bool}
 
 
-class Pattern(NamedTuple):
-    """The facts of a predicate from tick `first` to `last`. An argument of None matches any constant."""
+class Columns(NamedTuple):
+    """Facts of one predicate. `args` has a list for each position, and a static fact has tick 0."""
 
     predicate: str
-    args: tuple[str | None, ...]
-    first: int = 0
-    last: int = 0
+    args: Sequence[Sequence[str]]
+    ticks: Sequence[int]
+    holds: Sequence[bool]
+
+    @staticmethod
+    def of_facts(facts: Iterable[Fact]) -> Iterator[Columns]:
+        by_predicate = defaultdict(list)
+        for (predicate, args, tick), holds in facts:
+            by_predicate[predicate].append((tick, holds, *args))
+        for predicate, rows in by_predicate.items():
+            ticks, holding, *columns = zip(*rows, strict=True)
+            yield Columns(predicate, columns, ticks, holding)
+
+    @staticmethod
+    def of_frame(frame: pl.DataFrame) -> Iterator[Columns]:
+        for (predicate,), part in frame.partition_by("predicate", as_dict=True).items():
+            args = [part["args"].list.get(position).to_list() for position in range(len(part["args"][0]))]
+            yield Columns(predicate, args, part["tick"].to_list(), part["holds"].to_list())
+
+    def facts(self) -> Iterator[Fact]:
+        args = zip(*self.args, strict=True) if self.args else repeat(())
+        return zip(map(Event._make, zip(repeat(self.predicate), args, self.ticks)), self.holds, strict=True)
+
+    def frame(self) -> pl.DataFrame:
+        import polars as pl
+
+        args = [pl.Series(column, dtype=pl.String) for column in self.args]
+        return pl.DataFrame({"tick": self.ticks, "holds": self.holds}, {"tick": pl.Int64, "holds": pl.Boolean}).select(
+            predicate=pl.lit(self.predicate),
+            args=pl.concat_list(args) if args else pl.lit([], pl.List(pl.String)),
+            tick="tick",
+            holds="holds",
+        )
+
+    def numbered(self, numbering: Numbering) -> Ints:
+        """A row for each fact: its key, its first and last tick, and whether it holds."""
+        rows = np.zeros((len(self.ticks), numbering.width + 3), np.int64)
+        rows[:, 0], rows[:, -1] = numbering[self.predicate], self.holds
+        for position, names in enumerate(self.args, 1):
+            rows[:, position] = numbering.numbers(names)
+        is_static = numbering.predicates[numbering[self.predicate]].kind == "static"
+        rows[:, -3:-1] = ALWAYS if is_static else np.array(self.ticks, np.int64)[:, None]
+        return rows
 
 
-class Facts(Protocol):
-    """One model's facts, unchanging for as long as this object is used."""
+class Stated(NamedTuple):
+    """The facts that are stated true, and those that are stated false."""
+
+    true: Relation
+    false: Relation
+
+    @staticmethod
+    def of(rows: Ints) -> Stated:
+        """From rows as `Columns.numbered` gives them."""
+        parts = (rows[rows[:, -1] == holds] for holds in (True, False))
+        return Stated(*(Relation(part[:, :-3], part[:, -3], part[:, -2]) for part in parts))
+
+
+class FactSource(Protocol):
+    """One model's facts up to some tick, unchanging for as long as this object is used."""
+
+    numbering: Numbering
 
     @property
     def coverage(self) -> Mapping[str, Sequence[Span]]:
@@ -42,6 +103,10 @@ class Facts(Protocol):
     def earliest(self) -> int | None:
         """The first tick of any stated event, even one that is hidden for being too late. Time starts from it."""
 
+    @property
+    def sizes(self) -> Mapping[str, int]:
+        """For each predicate that has facts, how many, counting those that are hidden for being too late."""
+
     def constants(self, type_name: str) -> Collection[str]:
         """The constants of a type that any fact names."""
 
@@ -51,41 +116,39 @@ class Facts(Protocol):
     def named(self, type_name: str, constants: Collection[str]) -> set[str]:
         """Those of the constants that some fact names."""
 
-    def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
-        """For each pattern, the facts stated true or false that fit it. A static fact has tick 0."""
-
-
-@dataclass(frozen=True, slots=True)
-class _Timeline:
-    ticks: list[int]
-    facts: list[Fact]
+    def fetch(self, patterns: Patterns) -> Stated:
+        """Every fact that fits one of the patterns, and perhaps others."""
 
 
 class FactTable:
-    """Facts in memory, indexed on demand by whichever arguments patterns bind."""
+    """Distinct facts in memory, without those that are later than `until`."""
 
     def __init__(
         self,
         model: CausalLogicModel,
-        facts: Iterable[Fact] = (),
+        facts: Iterable[Columns] = (),
         coverage: Mapping[str, Iterable[Span]] | None = None,
+        until: int | None = None,
     ) -> None:
-        self.coverage = {predicate: merged(spans) for predicate, spans in (coverage or {}).items()}
-        self._facts: dict[str, list[Fact]] = defaultdict(list)
-        for fact in facts:
-            self._facts[fact[0].predicate].append(fact)
-        self._constants: dict[str, dict[str, None]] = defaultdict(dict)
-        ends: list[int] = []
-        for name, stated in self._facts.items():
-            stated.sort(key=lambda fact: fact[0].tick)
-            predicate = model.predicates[name]
-            for position, type_name in enumerate(predicate.types):
-                self._constants[type_name].update((event.args[position], None) for event, _ in stated)
-            if predicate.kind != "static":
-                ends += (stated[0][0].tick, stated[-1][0].tick)
-        self.span = (min(ends), max(ends)) if ends else None
-        self.earliest = min(ends, default=None)
-        self._indexes: dict[tuple[str, tuple[bool, ...]], dict[tuple[str | None, ...], _Timeline]] = {}
+        self.numbering = numbering = Numbering(model)
+        shown = [(ALWAYS[0], ALWAYS[1] if until is None else until)]
+        cut = {name: overlap(merged(spans), shown) for name, spans in (coverage or {}).items()}
+        self.coverage = {name: spans for name, spans in cut.items() if spans}
+        self.sizes: dict[str, int] = {}
+        self._constants: dict[str, set[str]] = defaultdict(set)
+        parts, starts = [np.zeros((0, numbering.width + 3), np.int64)], []
+        for columns in facts:
+            predicate, rows = model.predicates[columns.predicate], columns.numbered(numbering)
+            self.sizes[predicate.name] = self.sizes.get(predicate.name, 0) + len(rows)
+            starts += [min(columns.ticks)] if predicate.kind != "static" else []
+            parts.append(rows[rows[:, -3] <= shown[0][1]])
+            for position, type_name in enumerate(predicate.types, 1):
+                self._constants[type_name].update(numbering.names(set(parts[-1][:, position].tolist())))
+        rows = np.concatenate(parts)
+        ticks = rows[rows[:, -3] > ALWAYS[0], -3]
+        self.span = (int(ticks.min()), int(ticks.max())) if len(ticks) else None
+        self.earliest = min(starts, default=None)
+        self._stated = Stated.of(rows)
 
     def constants(self, type_name: str) -> Collection[str]:
         return self._constants[type_name]
@@ -94,71 +157,7 @@ class FactTable:
         return len(self._constants[type_name])
 
     def named(self, type_name: str, constants: Collection[str]) -> set[str]:
-        return self._constants[type_name].keys() & constants
+        return self._constants[type_name].intersection(constants)
 
-    def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
-        found = []
-        for predicate, args, first, last in patterns:
-            line = self._index(predicate, tuple([arg is not None for arg in args])).get(args)
-            found.append(line.facts[bisect_left(line.ticks, first) : bisect_right(line.ticks, last)] if line else [])
-        return found
-
-    def _index(self, predicate: str, bound: tuple[bool, ...]) -> dict[tuple[str | None, ...], _Timeline]:
-        index = self._indexes.get((predicate, bound))
-        if index is None:
-            index = self._indexes[predicate, bound] = {
-                key: _Timeline([event.tick for event, _ in facts], facts)
-                for key, facts in grouped(self._facts[predicate], bound).items()
-            }
-        return index
-
-
-class EventIndex:
-    """A growing set of events that patterns can be matched against."""
-
-    def __init__(self, events: Iterable[Event] = ()) -> None:
-        self._events: dict[Event, None] = {}
-        self._indexes: dict[str, dict[tuple[bool, ...], dict[tuple[str | None, ...], list[Event]]]] = {}
-        self.update(events)
-
-    def __contains__(self, event: object) -> bool:
-        return event in self._events
-
-    def __iter__(self) -> Iterator[Event]:
-        return iter(self._events)
-
-    def update(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if event not in self._events:
-                self._events[event] = None
-                for bound, index in self._indexes.setdefault(event.predicate, {}).items():
-                    insort(index.setdefault(_masked(event.args, bound), []), event, key=_tick)
-
-    def match(self, pattern: Pattern) -> Sequence[Event]:
-        indexes = self._indexes.get(pattern.predicate)
-        if indexes is None:
-            return ()
-        bound = tuple([arg is not None for arg in pattern.args])
-        if bound not in indexes:
-            indexes[bound] = {}
-            for event in sorted((one for one in self._events if one.predicate == pattern.predicate), key=_tick):
-                indexes[bound].setdefault(_masked(event.args, bound), []).append(event)
-        line = indexes[bound].get(pattern.args, ())
-        return line[bisect_left(line, pattern.first, key=_tick) : bisect_right(line, pattern.last, key=_tick)]
-
-
-_tick = attrgetter("tick")
-
-
-def _masked(args: tuple[str, ...], bound: tuple[bool, ...]) -> tuple[str | None, ...]:
-    return tuple([arg if keep else None for arg, keep in zip(args, bound, strict=True)])
-
-
-def grouped(facts: Iterable[Fact], bound: tuple[bool, ...]) -> dict[tuple[str | None, ...], list[Fact]]:
-    """The facts in their order, by their arguments with None where one is not bound."""
-    groups: dict[tuple[str | None, ...], list[Fact]] = {}
-    whole = all(bound)
-    for fact in facts:
-        args = fact[0].args
-        groups.setdefault(args if whole else _masked(args, bound), []).append(fact)
-    return groups
+    def fetch(self, patterns: Patterns) -> Stated:
+        return self._stated

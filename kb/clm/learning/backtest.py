@@ -16,13 +16,15 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
-from kb.clm.counting.activity import Blocks, activity
-from kb.clm.counting.joins import Floats, Ints, codes, distinct, matches, ranges, totals
-from kb.clm.counting.log import ALWAYS, Coverage, Log
+from kb.clm.facts.coverage import Coverage
+from kb.clm.facts.joins import Floats, Ints, codes, distinct, matches, ranges, totals
+from kb.clm.learning.counting import Blocks, activity
 from kb.clm.learning.fitting import observable, require_events
 from kb.clm.learning.likelihood import log_chance
+from kb.clm.learning.log import Log
+from kb.clm.limits import most_rows
 from kb.clm.model import CausalLogicModel, Formula
-from kb.clm.time import length, overlap
+from kb.clm.time import ALWAYS, length, overlap
 from kb.errors import InputError
 
 HITS = (1, 3, 10)
@@ -147,7 +149,7 @@ class Forecast:
 
 
 def _stacked(parts: Sequence[Blocks]) -> Blocks:
-    fields = zip(*((b.keys, b.first, b.last, b.weight, b.rows) for b in parts), strict=True)
+    fields = zip(*((b.keys, b.first, b.last, b.weight) for b in parts), strict=True)
     return Blocks(parts[0].columns, *map(np.concatenate, fields))
 
 
@@ -165,7 +167,7 @@ def _rates(side: Sequence[Blocks], events: Ints, column: int, size: int, budget:
         rates = np.zeros(len(asked) * width)
         for part in np.array_split(np.arange(len(live)), 1 + int((stops - starts).sum()) // _CELLS_AT_ONCE):
             budget.check()
-            owner, row = ranges(starts[part], stops[part], budget)
+            owner, row = ranges(starts[part], stops[part], most_rows(budget))
             block = live[part][owner]
             constant = blocks.keys[block, blocks.columns.index(column)] if column in blocks.columns else 0
             rates += totals(row * width + constant, blocks.weight[block], len(rates))
@@ -176,7 +178,7 @@ def _rates(side: Sequence[Blocks], events: Ints, column: int, size: int, budget:
 def _latest(facts: Ints, events: Ints, column: int, size: int, budget: Budget) -> Floats:
     """For each event and constant, a score that is higher the more recently that event happened before."""
     asked, where = distinct(np.delete(events, [0, column], axis=1))
-    group, fact = matches(asked, np.delete(facts, [0, column], axis=1), budget)
+    group, fact = matches(asked, np.delete(facts, [0, column], axis=1), most_rows(budget))
     scores = np.zeros((len(events), size))
     # Both tables are in order of time, so one sweep brings each group's row up to date.
     order = np.argsort(fact, kind="stable")
@@ -194,7 +196,7 @@ def _latest(facts: Ints, events: Ints, column: int, size: int, budget: Budget) -
 
 def _rivals(asked: Ints, events: Ints, column: int, size: int, budget: Budget) -> np.typing.NDArray[np.bool_]:
     """For each event and constant, whether that answer is false."""
-    row, other = matches(np.delete(asked, column, axis=1), np.delete(events, column, axis=1), budget)
+    row, other = matches(np.delete(asked, column, axis=1), np.delete(events, column, axis=1), most_rows(budget))
     false = np.ones((len(asked), size), np.bool_)
     false[row, events[other, column]] = False
     return false

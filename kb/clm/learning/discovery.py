@@ -16,15 +16,16 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
-from kb.clm.counting.activity import breadth
-from kb.clm.counting.joins import Floats
-from kb.clm.counting.log import Coverage, Log
+from kb.clm.facts.coverage import Coverage
+from kb.clm.facts.joins import Floats
+from kb.clm.learning.counting import breadth
 from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
+from kb.clm.learning.log import Log
 from kb.clm.learning.periods import covered_together, ladder, split, started, usual_gap, within_reach
 from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, Search, Setting

@@ -13,8 +13,8 @@ from itertools import product
 
 import numpy as np
 
-from kb.clm.counting.joins import among
-from kb.clm.counting.log import Log
+from kb.clm.facts.joins import among
+from kb.clm.learning.log import Log
 from kb.clm.model import Condition, Formula
 
 # Half of a surrogate pair, which no name in a model can hold.

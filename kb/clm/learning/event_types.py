@@ -15,10 +15,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.clm.counting.activity import substituted
-from kb.clm.counting.joins import Ints, codes, distinct, totals
-from kb.clm.counting.log import Log
+from kb.clm.facts.joins import Ints, codes, distinct, totals
+from kb.clm.learning.counting import substituted
 from kb.clm.learning.likelihood import VERY_STRONG
+from kb.clm.learning.log import Log
 from kb.clm.model import Condition, Formula, Term, Variable
 from kb.errors import InputError, quoted, unknown
 from kb.logic.names import spell, spell_call

@@ -16,11 +16,12 @@ import numpy as np
 import polars as pl
 
 from kb.budget import Budget
-from kb.clm.counting.activity import activity, coins_at, coins_within, reached
-from kb.clm.counting.joins import Floats, Ints, among
-from kb.clm.counting.log import Coverage, Log
+from kb.clm.facts.coverage import Coverage
+from kb.clm.facts.joins import Floats, Ints, among
+from kb.clm.learning.counting import activity, coins_at, coins_within, reached
 from kb.clm.learning.learned import Learned, LearnedFormula
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
+from kb.clm.learning.log import Log
 from kb.clm.model import CausalLogicModel, Formula, Variable
 from kb.clm.time import Span
 from kb.errors import InputError, quoted, worded

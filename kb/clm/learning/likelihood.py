@@ -14,7 +14,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kb.budget import Budget
-from kb.clm.counting.joins import Floats
+from kb.clm.facts.joins import Floats
 
 # A formula that never failed is taken to have failed half a time, so that no log makes it certain.
 FEWEST_MISSES = 0.5

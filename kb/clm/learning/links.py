@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import permutations, product
 
@@ -16,13 +17,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.budget import Budget
-from kb.clm.counting.activity import ANCHOR, bindings, substituted
-from kb.clm.counting.joins import Floats, Ints, among, distinct, matches, totals
-from kb.clm.counting.log import Log, ticks_within
+from kb.clm.facts.joins import Floats, Ints, among, distinct, matches, totals
+from kb.clm.grounding.templates import FIRST
+from kb.clm.learning.counting import matched, substituted
 from kb.clm.learning.event_types import EventType
+from kb.clm.learning.log import Log, ticks_within
+from kb.clm.limits import most_rows
 from kb.clm.model import Condition, Formula, Variable
-from kb.clm.time import Span
-from kb.errors import OverBudget
+from kb.clm.time import ALWAYS, Span
+from kb.inference.part import TooLarge
 
 # The latest cause of a link has lag 0.
 Link = tuple[Condition, ...]
@@ -67,11 +70,16 @@ class Shape:
         bound = [n for n, variable in enumerate(variables) if any(variable in cause.terms for cause in links[0])]
         tables, rows = [], 0
         for number, link in enumerate(links):
-            budget.check()
-            table = bindings(link, log, budget).of([ANCHOR, *(variables[n] for n in bound)])
+            found = matched(Formula(0.0, link, link[0]), log, ALWAYS[0], budget)
+            slots = {
+                term: slot
+                for c, own in zip(link, found.template.outline.conditions[1:], strict=True)
+                for term, slot in zip(c.terms, own.key[1:], strict=True)
+            }
+            table = found.rows[:, [FIRST, *(slots[variables[n]] for n in bound)]]
             tables.append(np.column_stack([table, np.full(len(table), number)]))
-            if 64 * (rows := rows + len(table)) > budget.memory:
-                raise budget.out_of_memory()
+            if (rows := rows + len(table)) > most_rows(budget):
+                raise TooLarge
         table = np.vstack(tables)
         series, which = distinct(table[:, 1:])
         ticks, when = np.unique(table[:, 0], return_inverse=True)
@@ -81,7 +89,7 @@ class Shape:
     def coins(self, ticks: Ints, subjects: Ints, windows: Sequence[Window], budget: Budget) -> NDArray[np.float32]:
         """For each window, link and event, how often the link held at a lag within the window."""
         asked, where = distinct(np.column_stack([subjects[:, self.bound], ticks]))
-        series, row = matches(self.series[:, :-1], asked[:, :-1], budget)
+        series, row = matches(self.series[:, :-1], asked[:, :-1], most_rows(budget))
         base, cell = series * len(self.ticks), self.series[series, -1] * len(asked) + row
         before = {
             lag: np.searchsorted(self.moments, base + np.searchsorted(self.ticks, asked[:, -1] - lag)[row])
@@ -107,10 +115,8 @@ def shapes(subjects: Sequence[str], causes: Sequence[EventType], log: Log, budge
         families[cause.subjects].append(cause)
     for types, family in families.items():
         for terms, static in _sharings(types, subjects, log):
-            try:
+            with suppress(TooLarge):
                 yield Shape.of([(cause.condition(terms), *static) for cause in family], subjects, log, budget)
-            except OverBudget:
-                budget.check()
 
 
 def _sharings(cause: Sequence[str], effect: Sequence[str], log: Log) -> Iterator[tuple[tuple[Variable, ...], Link]]:

@@ -9,13 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.clm.counting.joins import codes
-from kb.clm.counting.log import ALWAYS, Log
+from kb.clm.facts.joins import codes
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.fitting import require_events
 from kb.clm.learning.links import Window
+from kb.clm.learning.log import Log
 from kb.clm.model import LONGEST_LAG
-from kb.clm.time import Span, length, overlap
+from kb.clm.time import ALWAYS, Span, length, overlap
 from kb.errors import InputError
 
 _LADDER = 4

@@ -9,11 +9,11 @@ from itertools import product
 import numpy as np
 
 from kb.budget import Budget
-from kb.clm.counting.activity import substituted, variable_types
-from kb.clm.counting.joins import Floats
-from kb.clm.counting.log import Log
+from kb.clm.facts.joins import Floats
+from kb.clm.learning.counting import substituted, variable_types
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates
 from kb.clm.learning.links import Link, Window, delayed
+from kb.clm.learning.log import Log
 from kb.clm.learning.selection import Candidate
 from kb.clm.model import Condition, Term, Variable
 

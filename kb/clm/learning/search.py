@@ -15,17 +15,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kb.budget import Budget
-from kb.clm.counting.activity import activity, coins_at, coins_within
-from kb.clm.counting.joins import Floats, distinct
-from kb.clm.counting.log import Log
+from kb.clm.facts.joins import Floats, distinct
+from kb.clm.learning.counting import activity, coins_at, coins_within
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
 from kb.clm.learning.links import Link, Shape, Window, delayed, subject_variables
+from kb.clm.learning.log import Log
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
 from kb.clm.model import Formula, Term, Variable
 from kb.clm.time import Span
-from kb.errors import OverBudget
+from kb.inference.part import TooLarge
 
 SAME_TICK: Window = (0, 0)
 
@@ -225,8 +225,7 @@ class Search:
         try:
             shape = Shape.of([link], self.effect.subjects, self.setting.log, budget)
             coins = shape.coins(self.events[:, 0], self.subjects, windows, budget)[:, 0]
-        except OverBudget:
-            budget.check()
+        except TooLarge:
             return []
         tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.setting.periods]).T * self.share
         return [self._candidate(link, *each) for each in zip(windows, coins, tossed, strict=True)]

@@ -18,7 +18,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kb.budget import Budget
-from kb.clm.counting.joins import Floats
+from kb.clm.facts.joins import Floats
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance, normalised
 from kb.clm.learning.links import Link, Window
 from kb.clm.model import Formula

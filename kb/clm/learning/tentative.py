@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from kb.clm.counting.joins import Floats
+from kb.clm.facts.joins import Floats
 from kb.clm.learning.likelihood import VERY_STRONG
 from kb.clm.learning.links import Link
 from kb.clm.learning.search import Search

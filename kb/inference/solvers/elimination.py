@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -166,3 +167,19 @@ def cheapest(
         later, choice = choices[at]
         values[at] = int(choice[tuple([values[place] for place in later])])
     return dict(zip(order, values, strict=True))
+
+
+def reduced(
+    factors: Iterable[Factor],
+    order: Sequence[int],
+    kept: Sequence[int],
+    sizes: Mapping[int, int],
+    eliminate: Callable[[FactorTable], FactorTable],
+    budget: Budget,
+) -> FactorTable:
+    """The sum of some costs as a table over the `kept` variables, once those in `order` are eliminated.
+
+    The factors must hang together through the eliminated variables, and mention each kept one.
+    """
+    *_, last = islice(_buckets(factors, [*order, *kept], sizes, np.add, eliminate, budget), max(len(order), 1))
+    return last.message if order else last.table

@@ -3,42 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import repeat
-from typing import TYPE_CHECKING, NamedTuple
 
-from kb.clm.facts.source import Fact
-from kb.clm.model import Event, Predicate
+from kb.clm.facts.source import Columns
+from kb.clm.model import Predicate
 from kb.store.database import Database
 from kb.store.facts.summary import Extent, taken_back
 
-if TYPE_CHECKING:
-    import polars as pl
-
 PAGE = 250_000
-
-
-class Columns(NamedTuple):
-    """Facts of one predicate. `args` has a list for each position."""
-
-    predicate: str
-    args: list[list[str]]
-    ticks: list[int]
-    holds: list[bool]
-
-    def facts(self) -> Iterator[Fact]:
-        args = zip(*self.args, strict=True) if self.args else repeat(())
-        return zip(map(Event._make, zip(repeat(self.predicate), args, self.ticks)), self.holds, strict=True)
-
-    def frame(self) -> pl.DataFrame:
-        import polars as pl
-
-        args = [pl.Series(column, dtype=pl.String) for column in self.args]
-        return pl.DataFrame({"tick": self.ticks, "holds": self.holds}, {"tick": pl.Int64, "holds": pl.Boolean}).select(
-            predicate=pl.lit(self.predicate),
-            args=pl.concat_list(args) if args else pl.lit([], pl.List(pl.String)),
-            tick="tick",
-            holds="holds",
-        )
 
 
 def read_columns(

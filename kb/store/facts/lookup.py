@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import polars as pl
 
+from kb.clm.facts.source import Columns
 from kb.clm.model import CausalLogicModel, Predicate
 from kb.store.database import Database
-from kb.store.facts.columns import Columns, read_columns
+from kb.store.facts.columns import read_columns
 from kb.store.facts.sifting import extents_of
 from kb.store.facts.staging import ALWAYS, argument_columns
 from kb.store.facts.summary import Extent, Summary
@@ -53,7 +55,7 @@ def _looked_up(
     database: Database, record: ModelRecord, predicate: Predicate, wanted: pl.DataFrame, old: Extent
 ) -> Columns:
     """Those of the wanted facts, each a tick and its arguments, that are stored."""
-    found = Columns(predicate.name, [[] for _ in predicate.types], [], [])
+    found: dict[str, list[Any]] = {"args": [], "ticks": [], "holds": []}
     for batch in wanted.iter_slices(_LOOKUPS):
         alike = {"number": 0, "predicate": predicate.name, "denied": old.false > 0}
         row = database.read(
@@ -63,8 +65,7 @@ def _looked_up(
             exact=[{**alike, "args": args, "first": tick, "last": tick} for tick, *args in batch.rows()],
             partial=[],
         )[0]
-        for position, column in enumerate(found.args):
-            column.extend(args[position] for args in row["args"])
-        found.ticks.extend(row["ticks"])
-        found.holds.extend(row["holds"])
-    return found
+        for key, column in found.items():
+            column += row[key]
+    args = [[own[position] for own in found["args"]] for position in range(len(predicate.types))]
+    return Columns(predicate.name, args, found["ticks"], found["holds"])

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kb.clm.facts.coverage import FileSpan, spanned
-from kb.clm.facts.source import FRAME, Fact, FactTable
-from kb.clm.model import CausalLogicModel, Event
+from kb.clm.facts.source import FRAME, Columns, Fact, FactTable
+from kb.clm.model import CausalLogicModel
 from kb.clm.time import LARGEST_TICK, Span, overlap
 from kb.store.facts.summary import Load, Outcome, Summary, nothing_to_take_back
 
@@ -57,8 +57,7 @@ class FrameFacts:
         return self.whole.filter((pl.col("tick") <= self.until) | pl.col("predicate").is_in(static))
 
     def facts(self) -> Iterator[Fact]:
-        for predicate, args, tick, holds in () if self.whole is None else self.frame().iter_rows():
-            yield Event(predicate, tuple(args), tick), holds
+        return (fact for columns in Columns.of_frame(self.frame()) for fact in columns.facts())
 
     def pages(self) -> Iterator[FrameFacts]:
         """The facts in pieces, as the database gives its own. These are in memory already, so there is one."""
@@ -70,9 +69,9 @@ class FrameFacts:
 
     @cached_property
     def _table(self) -> FactTable:
-        table = FactTable(self.model, self.facts(), self.coverage)
-        table.earliest = self.span[0] if self.span else None
-        return table
+        return FactTable(
+            self.model, () if self.whole is None else Columns.of_frame(self.whole), self.coverage, self.until
+        )
 
 
 class FactsInMemory:

@@ -5,15 +5,18 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import TYPE_CHECKING, Any, LiteralString
 
-from kb.clm.facts.source import FRAME, Fact, FactTable, Pattern
+import numpy as np
+
+from kb.clm.facts.joins import Ints, distinct
+from kb.clm.facts.numbering import Numbering
+from kb.clm.facts.relation import Patterns, Relation
+from kb.clm.facts.source import FRAME, Columns, FactTable, Stated
 from kb.clm.model import CausalLogicModel, Event
-from kb.clm.time import LARGEST_TICK, Span, length, overlap
+from kb.clm.time import LARGEST_TICK, Span, overlap
 from kb.store.database import Database, Row
-from kb.store.facts.columns import Columns, pages
-from kb.store.facts.shelf import Arguments, Shelf
+from kb.store.facts.columns import pages
 from kb.store.facts.summary import Extent, Summary, summary_at, taken_back
 from kb.store.models import ModelRecord
 
@@ -39,8 +42,11 @@ class StoredFacts:
         self._published = record.published_load
         self._model = model
         self._until = LARGEST_TICK if until is None else until
-        self._anything = {name: (None,) * len(predicate.types) for name, predicate in model.predicates.items()}
-        self._shelves: dict[tuple[str, Arguments], Shelf] = {}
+        self.numbering = Numbering(model)
+        self._rows = np.zeros((0, self.numbering.width + 3), np.int64)
+        self._stated = Stated.of(self._rows)
+        # By the columns that they bind, the patterns whose facts are all among the rows.
+        self._fetched: dict[tuple[int, ...], Relation] = defaultdict(lambda: Stated.of(self._rows[:0]).true)
         self._constants: dict[str, dict[str, None]] = {}
         self._counts: dict[str, int] = {}
         self._is_named: dict[str, dict[str, bool]] = defaultdict(dict)
@@ -54,7 +60,8 @@ class StoredFacts:
 
     @cached_property
     def coverage(self) -> Mapping[str, Sequence[Span]]:
-        return self._coverage(-LARGEST_TICK, self._until)
+        cut = {name: overlap(spans, [(-LARGEST_TICK, self._until)]) for name, spans in self.summary.coverage.items()}
+        return {name: spans for name, spans in cut.items() if spans}
 
     @cached_property
     def span(self) -> Span | None:
@@ -93,27 +100,47 @@ class StoredFacts:
             known.update((name, name in found) for name in names)
         return {name for name in constants if known[name]}
 
-    def match(self, patterns: Sequence[Pattern]) -> list[list[Fact]]:
-        clipped = [self._clipped(pattern) for pattern in patterns]
-        wanted: dict[str, list[Pattern]] = defaultdict(list)
-        for pattern in dict.fromkeys(clipped):
-            if pattern and not self._shelf_with(pattern):
-                wanted[pattern.predicate].append(pattern)
-        requests = [request for name, group in wanted.items() for request in self._requests(name, group)]
-        self._fetch("facts/match_events", [request for request in requests if request.predicate in self._timed])
-        self._fetch("facts/match_static", [request for request in requests if request.predicate not in self._timed])
-        return [shelf.get(*p[1:]) if p and (shelf := self._shelf_with(p)) else [] for p in clipped]
+    @cached_property
+    def sizes(self) -> dict[str, int]:
+        return {name: extent.facts for name, extent in self.summary.extents.items()}
 
-    def pages(self, first: int | None = None, last: int | None = None) -> Iterator[Columns]:
-        """The static facts, and the events from tick `first` to `last`, in pieces of a bounded size."""
+    def fetch(self, patterns: Patterns) -> Stated:
+        first, last, is_static = self._ends[patterns.values[:, 0]].T
+        first, last = (
+            np.maximum(first, patterns.first * (1 - is_static)),
+            np.minimum(last, patterns.last * (1 - is_static)),
+        )
+        patterns = patterns._replace(first=first, last=last)
+        patterns = self._lacking(patterns, (0,))
+        if not len(patterns.first):
+            return self._stated
+        chosen = [
+            self._requests(patterns.only(patterns.values[:, 0] == one)) for one in np.unique(patterns.values[:, 0])
+        ]
+        requests = [request for some in chosen for request in self._spelled(some)]
+        rows = [self._rows]
+        rows += self._read_facts("facts/match_events", [one for one in requests if one["predicate"] in self._timed])
+        rows += self._read_facts("facts/match_static", [one for one in requests if one["predicate"] not in self._timed])
+        for some in chosen:
+            keys = np.zeros((len(some.first), self.numbering.width), np.int64)
+            keys[:, some.columns] = some.values
+            self._fetched[some.columns] += Relation(keys, some.first, some.last)
+        if sum(map(len, rows)) > len(self._rows):
+            self._rows = distinct(np.concatenate(rows))[0]
+            self._stated = Stated.of(self._rows)
+        return self._stated
+
+    def pages(self) -> Iterator[Columns]:
+        """All the facts, in pieces of a bounded size."""
         for name, extent in self.summary.extents.items():
-            window = self._window(first, last) if name in self._timed else (0, 0)
+            window = (-LARGEST_TICK, self._until) if name in self._timed else (0, 0)
             yield from pages(self._database, self._name, self._published, self._model.predicates[name], extent, *window)
 
-    def table(self, first: int | None = None, last: int | None = None) -> FactTable:
-        """The same in memory, with the coverage that lies between those ticks."""
-        facts = chain.from_iterable(page.facts() for page in self.pages(first, last))
-        return FactTable(self._model, facts, self._coverage(*self._window(first, last)))
+    def table(self) -> FactTable:
+        """The same in memory."""
+        table = FactTable(self._model, self.pages(), self.coverage)
+        table.earliest = self.earliest
+        return table
 
     def frame(self) -> pl.DataFrame:
         """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
@@ -129,13 +156,6 @@ class StoredFacts:
     def _hides_facts(self) -> bool:
         return any(extent.last > self._until for extent in self._timed.values())
 
-    def _window(self, first: int | None, last: int | None) -> Span:
-        return -LARGEST_TICK if first is None else first, self._until if last is None else min(last, self._until)
-
-    def _coverage(self, first: int, last: int) -> dict[str, list[Span]]:
-        cut = {name: overlap(spans, [(first, last)]) for name, spans in self.summary.coverage.items()}
-        return {name: spans for name, spans in cut.items() if spans}
-
     def _entities(self, type_name: str, *, listed: bool) -> Row:
         return self._read("facts/entities", type=type_name, until=self._until, listed=listed)
 
@@ -145,75 +165,64 @@ class StoredFacts:
             raise taken_back(self._name)
         return row
 
-    def _clipped(self, pattern: Pattern) -> Pattern | None:
-        """The part of a pattern in which facts can lie."""
-        name, args, first, last = pattern
-        extent = self.summary.extents.get(name)
-        if extent is None:
-            return None
-        first, last = max(first, extent.first), min(last, extent.last, self._until if name in self._timed else 0)
-        return Pattern(name, args, first, last) if first <= last else None
+    @cached_property
+    def _ends(self) -> Ints:
+        """For each predicate, the first and last tick at which it can have a fact, and whether it is static."""
+        ends = np.tile([1, 0, 0], (len(self.numbering.predicates), 1))
+        for name, extent in self.summary.extents.items():
+            ends[self.numbering[name]] = (
+                (extent.first, min(extent.last, self._until), 0) if name in self._timed else (0, 0, 1)
+            )
+        return ends
 
-    def _shelf_with(self, pattern: Pattern) -> Shelf | None:
-        for args in (self._anything[pattern.predicate], pattern.args):
-            shelf = self._shelves.get((pattern.predicate, args))
-            if shelf and shelf.has(pattern.first, pattern.last):
-                return shelf
-        return None
+    def _lacking(self, patterns: Patterns, columns: tuple[int, ...]) -> Patterns:
+        """The parts of the patterns that no earlier request with just these columns has fetched."""
+        return patterns.within(self._fetched[columns].gaps(patterns.on(range(len(columns)))))
 
-    def _shelf(self, name: str, args: Arguments) -> Shelf:
-        return self._shelves.get((name, args)) or self._shelves.setdefault((name, args), Shelf(args))
-
-    def _requests(self, name: str, patterns: list[Pattern]) -> list[Pattern]:
-        """What to fetch for a predicate's patterns: whole windows, which serve later patterns too, or just theirs."""
-        extent, anything = self.summary.extents[name], self._anything[name]
+    def _requests(self, patterns: Patterns) -> Patterns:
+        """What to fetch for one predicate's patterns: whole windows, which serve later patterns too, or just theirs."""
+        predicate = self.numbering.predicates[patterns.values[0, 0]]
+        extent = self.summary.extents[predicate.name]
+        patterns = patterns.on(at for at, column in enumerate(patterns.columns) if column <= len(predicate.types))
         block = 1 << max(0, int(_BLOCK_FACTS / extent.density).bit_length() - 1)
-        windows = self._shelf(name, anything).lacks(_aligned(pattern, block) for pattern in patterns)
-        own: dict[Arguments, list[Span]] = defaultdict(list)
-        cost = 0.0
-        for pattern in patterns:
-            if pattern.args != anything and (None not in pattern.args or name not in self._timed):
-                own[pattern.args].append(_aligned(pattern, max(block, _BLOCK_TICKS)))
-                cost += _SENDING
-            else:
-                first, last = _aligned(pattern, block)
-                own[pattern.args].append((first, last))
-                cost += _facts_in([(first, last)], extent) / (1 if pattern.args == anything else _SENDING)
-        if _facts_in(windows, extent) <= max(_FEW_FACTS, cost):
-            return [Pattern(name, anything, *window) for window in windows]
-        return [
-            Pattern(name, args, *gap) for args, spans in own.items() for gap in self._shelf(name, args).lacks(spans)
-        ]
+        is_seek = predicate.kind == "static" or len(patterns.columns) > len(predicate.types)
+        windows = self._lacking(_aligned(patterns.on([0]), block), (0,))
+        own = self._lacking(_aligned(patterns, max(block, _BLOCK_TICKS * is_seek)), patterns.columns)
+        cost = _SENDING * len(own.first) if is_seek else _facts_in(own, extent) / _SENDING
+        return windows if _facts_in(windows, extent) <= max(_FEW_FACTS, cost) else own
 
-    def _fetch(self, query: LiteralString, requests: list[Pattern]) -> None:
-        if not requests:
-            return
-        exact: list[dict[str, Any]] = []
-        partial: list[dict[str, Any]] = []
-        for number, (name, args, first, last) in enumerate(requests):
-            extent = self.summary.extents[name]
-            request = {"number": number, "predicate": name, "args": args, "first": first, "last": last}
-            request["denied"] = extent.false > 0
-            if None in args:
-                bound = [position for position, arg in enumerate(args) if arg is not None]
-                types = self._model.predicates[name].types
-                partial.append({**request, "bound": bound, "types": types, "facts": extent.facts})
-            else:
-                exact.append(request)
-        row = self._read(query, exact=exact, partial=partial)
-        found: list[list[Fact]] = [[] for _ in requests]
-        for number, args, tick, holds in zip(row["numbers"], row["args"], row["ticks"], row["holds"], strict=True):
-            found[number].append((Event(requests[number].predicate, tuple(args), tick), holds))
-        for (name, args, first, last), facts in zip(requests, found, strict=True):
-            self._shelf(name, args).add(first, last, facts)
+    def _spelled(self, requests: Patterns) -> Iterator[dict[str, Any]]:
+        """The parameters of one predicate's requests."""
+        for values, first, last in zip(*(column.tolist() for column in requests[1:]), strict=True):
+            predicate, names = (
+                self.numbering.predicates[values[0]],
+                dict(zip(requests.columns, self.numbering.names(values), strict=True)),
+            )
+            extent, bound = self.summary.extents[predicate.name], [column - 1 for column in requests.columns[1:]]
+            args = [names.get(position + 1) for position in range(len(predicate.types))]
+            span = {"first": first, "last": min(last, self._until)}
+            sizes = {"facts": extent.facts, "denied": extent.false > 0}
+            yield {"predicate": predicate.name, "types": predicate.types, "args": args, "bound": bound, **span, **sizes}
+
+    def _read_facts(self, query: LiteralString, requests: list[dict[str, Any]]) -> Iterator[Ints]:
+        if requests:
+            numbered = [{"number": number, **request} for number, request in enumerate(requests)]
+            exact, partial = (
+                [one for one in numbered if (None in one["args"]) == is_partial] for is_partial in (False, True)
+            )
+            row = self._read(query, exact=exact, partial=partial)
+            predicates = (requests[number]["predicate"] for number in row["numbers"])
+            facts = zip(map(Event, predicates, row["args"], row["ticks"]), row["holds"], strict=True)
+            yield from (columns.numbered(self.numbering) for columns in Columns.of_facts(facts))
 
 
-def _aligned(pattern: Pattern, block: int) -> Span:
-    """The pattern's ticks, rounded out to whole blocks. A block's size is a power of two."""
+def _aligned(patterns: Patterns, block: int) -> Patterns:
+    """The patterns rounded out to whole blocks of ticks, and merged. A block's size is a power of two."""
     block = min(block, LARGEST_TICK)
-    return pattern.first & -block, pattern.last | (block - 1)
+    return patterns._replace(first=patterns.first & -block, last=patterns.last | (block - 1)).merged()
 
 
-def _facts_in(spans: list[Span], extent: Extent) -> float:
-    """An estimate, as if the facts were spread evenly."""
-    return extent.density * length(overlap(spans, [(extent.first, extent.last)]))
+def _facts_in(patterns: Patterns, extent: Extent) -> float:
+    """An estimate, as if the facts were spread evenly and all fitted."""
+    ticks = np.minimum(patterns.last, extent.last) - np.maximum(patterns.first, extent.first) + 1
+    return extent.density * float(np.maximum(ticks, 0).sum())

@@ -12,10 +12,10 @@ from pytest import approx
 
 import kb
 from kb.budget import Budget
-from kb.clm.counting.log import Log
 from kb.clm.learning.backtest import Forecast, backtest
 from kb.clm.learning.discovery import Options, discover
 from kb.clm.learning.fitting import fit
+from kb.clm.learning.log import Log
 from kb.clm.model import Event, Variable
 from kb.errors import InputError
 from kb.loaders.clm import from_text

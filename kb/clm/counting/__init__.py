@@ -1,1 +1,0 @@
-"""Ground formulas counted over a whole log at once, for learning and for the trace."""

@@ -1,0 +1,58 @@
+"""Names as numbers, so that events can be the rows of an array.
+
+An event's row is its predicate, its arguments padded with zeros to the model's greatest number, and its tick. The row
+without the tick is its *key*.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from kb.clm.facts.joins import Ints
+from kb.clm.model import CausalLogicModel, Event
+
+
+class Numbering:
+    """Numbers are given out as names are met. The model's own come first, so they are the same in every numbering."""
+
+    def __init__(self, model: CausalLogicModel) -> None:
+        self.predicates = list(model.predicates.values())
+        self.width = 1 + max(len(predicate.types) for predicate in self.predicates)
+        self._names = list(model.predicates)
+        self._numbers = {name: number for number, name in enumerate(self._names)}
+        self.numbers([constant for _, args in model.constants for constant in args if constant is not None])
+
+    def __getitem__(self, name: str) -> int:
+        return self._numbers[name]
+
+    def numbers(self, names: Sequence[str]) -> Ints:
+        for name in dict.fromkeys(names):
+            if name not in self._numbers:
+                self._numbers[name] = len(self._names)
+                self._names.append(name)
+        return np.fromiter(map(self._numbers.__getitem__, names), np.int64, len(names))
+
+    def names(self, numbers: Iterable[int]) -> list[str]:
+        return [self._names[number] for number in numbers]
+
+    def rows(self, events: Iterable[Event]) -> Ints:
+        listed, padding = list(events), self._names[:1] * self.width
+        names = [name for event in listed for name in (event.predicate, *event.args, *padding)[: self.width]]
+        return np.column_stack([self.numbers(names).reshape(-1, self.width), np.array([e.tick for e in listed], int)])
+
+    def events(self, rows: Ints) -> list[Event]:
+        names, ends = self._names, [1 + len(predicate.types) for predicate in self.predicates]
+        return [Event(names[r[0]], tuple([names[n] for n in r[1 : ends[r[0]]]]), r[-1]) for r in rows.tolist()]
+
+    def ranks(self, rows: Ints) -> Ints:
+        """The rows as a tick and each name's place in the alphabet, which compare alike under any numbering."""
+        used = np.flatnonzero(np.bincount(rows[:, :-1].ravel()))
+        names, place = self.names(used.tolist()), np.zeros(len(self._names), np.int64)
+        place[used[sorted(range(len(names)), key=names.__getitem__)]] = np.arange(len(used))
+        return np.column_stack([rows[:, -1], place[rows[:, :-1]]])
+
+    def order(self, rows: Ints) -> Ints:
+        """The positions of the events by time, and within a tick by name."""
+        return np.lexsort(self.ranks(rows).T[::-1])

@@ -1,0 +1,1 @@
+"""From formulas and evidence to the ground network that one question needs."""

@@ -1,0 +1,132 @@
+"""The facts as learning reads them: constants as numbers, each predicate as one table, and the ticks that count.
+
+A tick says something about a formula only if the log could have shown both the effect and every cause. Before the
+model's start nothing happens, so those ticks are as well known as covered ones.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kb.clm.facts.coverage import Coverage
+from kb.clm.facts.joins import Ints, distinct
+from kb.clm.facts.relation import Relation
+from kb.clm.grounding.match import Reading
+from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.time import ALWAYS, Span, merged, overlap
+from kb.errors import unknown
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+@dataclass(frozen=True)
+class Log:
+    """`facts` has a table of the true facts of each predicate: the tick first, then the arguments, in that order.
+
+    `constants` numbers the constants of each type.
+    """
+
+    model: CausalLogicModel
+    constants: Mapping[str, Mapping[str, int]]
+    facts: Mapping[str, Ints]
+    coverage: Coverage
+    start: int
+
+    @staticmethod
+    def of(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage) -> Log:
+        """The log of a frame with the columns predicate, args, tick and holds."""
+        import polars as pl
+
+        parts = {str(key[0]): part for key, part in frame.partition_by("predicate", as_dict=True).items()}
+        for name in parts.keys() - model.predicates.keys():
+            raise unknown("predicate", name, model.predicates)
+        columns = {
+            name: [part["args"].list.get(position) for position in range(len(model.predicates[name].types))]
+            for name, part in parts.items()
+        }
+        named = _formula_constants(model)
+        for name, arguments in columns.items():
+            for type_name, column in zip(model.predicates[name].types, arguments, strict=True):
+                named[type_name].update(column.unique())
+        types = {type_name for predicate in model.predicates.values() for type_name in predicate.types}
+        constants = {name: {constant: n for n, constant in enumerate(sorted(named[name]))} for name in types}
+        enums = {name: pl.Enum(list(numbers)) for name, numbers in constants.items()}
+        facts = {name: np.zeros((0, 1 + len(p.types)), np.int64) for name, p in model.predicates.items()}
+        for name, part in parts.items():
+            typed = zip(columns[name], model.predicates[name].types, strict=True)
+            numbers = [part["tick"], *(column.cast(enums[type_name]).to_physical() for column, type_name in typed)]
+            table = np.column_stack([column.to_numpy().astype(np.int64) for column in numbers])
+            facts[name] = distinct(table[part["holds"].to_numpy()])[0]
+        ticks = [int(p["tick"].to_numpy().min()) for n, p in parts.items() if model.predicates[n].kind != "static"]
+        spans = {name: merged(coverage.get(name, ())) for name in model.predicates}
+        return Log(model, constants, facts, spans, model.start_of_time(min(ticks, default=None)))
+
+    def number(self, type_name: str | None, name: str) -> int:
+        """The number of a constant of some type, or with no type that of a predicate. A stranger matches nothing."""
+        return (
+            self._predicates[name] if type_name is None else self.constants[type_name].get(name, self.size(type_name))
+        )
+
+    def reading(self, start: int, most: float) -> Reading:
+        """The log as the grounder reads it."""
+        return Reading(lambda _: self._relation, lambda type_name: np.arange(self.size(type_name)), start, most)
+
+    @cached_property
+    def _predicates(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.model.predicates)}
+
+    @cached_property
+    def _relation(self) -> Relation:
+        width, parts = max(table.shape[1] for table in self.facts.values()), []
+        for name, table in self.facts.items():
+            parts.append(np.zeros((len(table), width + 2), np.int64))
+            parts[-1][:, : table.shape[1]], parts[-1][:, 0] = table, self._predicates[name]
+            parts[-1][:, width:] = ALWAYS if self.model.predicates[name].kind == "static" else table[:, :1]
+        rows = np.concatenate(parts)
+        return Relation(rows[:, :width], rows[:, width], rows[:, width + 1])
+
+    def size(self, type_name: str) -> int:
+        return len(self.constants[type_name])
+
+    def known_after(self, predicate: str, first_lag: int, last_lag: int) -> list[Span]:
+        """The ticks from which the predicate is known at every one of these lags."""
+        known = merged([(ALWAYS[0], self.start - 1), *self.coverage[predicate]])
+        return [(first + last_lag, last + first_lag) for first, last in known if first + last_lag <= last + first_lag]
+
+    def usable(self, effect: str, formulas: Iterable[Formula]) -> list[Span]:
+        """The ticks at which the log covers the effect, and all causes of these formulas."""
+        spans = overlap(self.coverage[effect], [(self.start, ALWAYS[1])])
+        for formula in formulas:
+            for cause in formula.causes:
+                if cause.lag is not None:
+                    spans = overlap(spans, self.known_after(cause.predicate, cause.lag, cause.lag + formula.width - 1))
+        return spans
+
+    def events(self, predicate: str, spans: Sequence[Span]) -> Ints:
+        """The true events of a predicate within some spans."""
+        table = self.facts[predicate]
+        return table[ticks_within(spans, table[:, 0], table[:, 0]) > 0]
+
+
+def _formula_constants(model: CausalLogicModel) -> defaultdict[str, set[str]]:
+    named: defaultdict[str, set[str]] = defaultdict(set)
+    for predicate, args in model.constants:
+        for constant, type_name in zip(args, model.predicates[predicate].types, strict=True):
+            if constant is not None:
+                named[type_name].add(constant)
+    return named
+
+
+def ticks_within(spans: Sequence[Span], first: Ints, last: Ints) -> Ints:
+    """How many of the ticks from each `first` to its `last` lie in the spans."""
+    count = np.zeros(len(first), np.int64)
+    for low, high in spans:
+        count += np.maximum(np.minimum(last, high) - np.maximum(first, low) + 1, 0)
+    return count

@@ -1,0 +1,71 @@
+"""How much work each step of a question may do.
+
+Every limit counts work, so that a question gets the same answer on an idle machine and on a busy one. A step that
+passes its limit raises TooLarge. The clock is never read here: the deadline of the budget only aborts.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from kb.budget import Budget
+from kb.errors import OverBudget, option
+from kb.inference.part import TooLarge
+
+# What a ground formula takes once the engine has compiled it, and while it is only a row of an array.
+_BYTES_COMPILED = 2500
+_BYTES_LISTED = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """Counts of ground formulas, unless they say otherwise. The budget's `effort` multiplies each of them.
+
+    `proof`: a network that is grounded whole, to prove a history the likeliest.
+    `search`: the network around the observations, for each observation, on top of `proof`.
+    `posteriors`: a network that is grounded only to put exact figures beside an answer.
+    `inference`: the engine's units of work for those figures.
+    `forecast`: what one tick of a prediction may follow.
+    `candidates`: the events that a prediction carries from one tick to the next, and works out exactly.
+    `observed_causes` and `edges`: how far the graph of one event follows the logged events behind it.
+    `stored_edges`: the edges that a trace lists in all.
+    """
+
+    budget: Budget
+    proof: int = 120_000
+    search: int = 400
+    posteriors: int = 60_000
+    inference: float = 4e8
+    forecast: int = 1_000_000
+    candidates: int = 1000
+    observed_causes: int = 200
+    edges: int = 3000
+    stored_edges: int = 1_000_000
+
+    def scaled(self, count: float) -> int:
+        """One of the counts times the effort, as far as memory holds so many rows."""
+        return max(1, int(min(count * self.budget.effort, most_rows(self.budget))))
+
+    @property
+    def required(self) -> int:
+        """The ground formulas of a network without which there is no answer. Only memory limits it."""
+        return self.budget.memory // _BYTES_COMPILED
+
+
+def most_rows(budget: Budget) -> int:
+    """How many rows one join may have."""
+    return budget.memory // _BYTES_LISTED
+
+
+@contextmanager
+def refusing(advice: str = "") -> Iterator[None]:
+    """Turn a limit that nothing else can get round into the user's error."""
+    try:
+        yield
+    except TooLarge:
+        cause = f"this needs more ground formulas than {option('memory')} and {option('effort')} allow."
+        raise OverBudget(f"{cause} {advice}".strip()) from None
+    except OverBudget as error:
+        raise OverBudget(f"{error} {advice}".strip()) from None

@@ -1,0 +1,60 @@
+"""How each true event shares one unit among its active formulas and its prior, in proportion to their coins."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kb.clm.facts.joins import Floats, Ints, Mask, distinct, totals
+from kb.clm.facts.relation import Patterns
+from kb.clm.grounding.match import Reading, match
+from kb.clm.grounding.templates import FIRST, LAST, SEED, CompiledModel
+
+
+class Shares(NamedTuple):
+    """Shares that events pass to their causes. Events go by their rows among the facts, and formulas count from 0."""
+
+    effect: Ints
+    cause: Ints
+    formula: Ints
+    share: Floats
+
+    def only(self, which: Ints | Mask) -> Shares:
+        return Shares(self.effect[which], self.cause[which], self.formula[which], self.share[which])
+
+    def merged(self) -> Shares:
+        """One edge for each effect, cause and formula."""
+        rows, where = distinct(np.column_stack(self[:3]))
+        return Shares(rows[:, 0], rows[:, 1], rows[:, 2], totals(where, self.share, len(rows)))
+
+    def largest(self, most: int) -> Shares:
+        """Each effect's largest, in the order of the effects. Of equals, the later cause comes first."""
+        ranked = self.only(np.lexsort((self.formula, -self.cause, -self.share, self.effect)))
+        return ranked.only(np.arange(len(self.effect)) - np.searchsorted(ranked.effect, ranked.effect) < most)
+
+    @staticmethod
+    def joined(pieces: list[Shares]) -> Shares:
+        none = np.zeros(0, np.int64)
+        return Shares(*map(np.concatenate, zip(Shares(none, none, none, np.zeros(0)), *pieces, strict=True)))
+
+
+def shares_of(compiled: CompiledModel, reading: Reading, events: Ints) -> tuple[Shares, Floats]:
+    """The shares that these events pass on, with each effect as its position among them, and what each keeps."""
+    seeds, pieces = Patterns.of_events(events), []
+    total, kept = np.zeros((2, len(events)))
+    for template in compiled.templates:
+        conditions = template.outline.conditions
+        if conditions[0].positive:
+            found = match(template, reading, seeds)
+            effects, formulas = found.rows[:, SEED], found.formulas
+            weights = compiled.coins[formulas] * (found.rows[:, LAST] - found.rows[:, FIRST] + 1)
+            total += (added := totals(effects, weights, len(events)))
+            causes = [conditions[at].fact for at in template.timed if conditions[at].positive]
+            kept += 0 if causes else added
+            own = [Shares(effects, found.rows[:, slot], formulas, weights / len(causes)) for slot in causes]
+            pieces += [Shares.joined(own).merged()] if own and len(conditions) > 2 else own
+    shares = Shares.joined(pieces)
+    shares = shares if shares.share.all() else shares.only(shares.share > 0)
+    shares.share[:] /= total[shares.effect]
+    return shares, np.divide(kept, total, out=np.ones(len(total)), where=total > 0)

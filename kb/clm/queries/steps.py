@@ -1,0 +1,69 @@
+"""The graphs that answers show: events in their worlds, and the ground formulas between them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from kb.clm.facts.evidence import UNKNOWN
+from kb.clm.grounding.network import GroundNetwork
+from kb.clm.model import Event, Formula
+from kb.clm.solving.explanation_graph import ExplanationGraph
+
+Status = Literal["observed", "hypothesised", "forced", "predicted"]
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """An event in one world. `exact` is false if the posterior is only an approximation.
+
+    `followed` is false if its own causes were not sought, since the graph had grown too large.
+    """
+
+    event: Event
+    text: str
+    world: int
+    holds: bool
+    status: Status
+    posterior: float | None = None
+    exact: bool = True
+    before: float | None = None
+    followed: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class Edge:
+    """An active ground formula, between the steps at two positions."""
+
+    cause: int
+    effect: int
+    formula: str
+    probability: float
+    inhibits: bool
+
+    @staticmethod
+    def of(formula: Formula, cause: int, effect: int) -> Edge:
+        return Edge(cause, effect, str(formula), formula.coin, not formula.effect.positive)
+
+
+def drawn(
+    network: GroundNetwork, graph: ExplanationGraph, posteriors: Mapping[int, float], exact: bool
+) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
+    """An explanation graph as steps and edges, with the posteriors of its unknown nodes."""
+    model, steps = network.evidence.model, []
+    for (node, holds), event in zip(graph.values.items(), network.events_of(graph.values), strict=True):
+        world, at = divmod(node, len(network))
+        is_unknown = network.values[world, at] == UNKNOWN
+        status: Status = "forced" if network.forced[world, at] else "hypothesised" if is_unknown else "observed"
+        figure = (posteriors.get(node), exact and node in posteriors) if is_unknown else (float(holds), True)
+        steps.append(Step(event, model.spell(event), world, holds, status, *figure, None, bool(network.opened[at])))
+    position = {node: at for at, node in enumerate(graph.values)}
+    edges = (
+        Edge.of(model.formulas[one.formula], position[cause], position[node])
+        for node in graph.values
+        for one in graph.into[node]
+        for cause, _ in one.causes
+        if cause in position
+    )
+    return tuple(steps), tuple(dict.fromkeys(edges))

@@ -1,0 +1,1 @@
+"""From a ground network to its likeliest histories and its posteriors."""
