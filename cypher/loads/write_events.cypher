@@ -1,7 +1,9 @@
 // Store a batch of true events, given as a list for each column. The loader has removed those that exist already.
+// Only a state's facts have an end or a moment.
 UNWIND range(0, size($tick) - 1) AS i
 CREATE (fact:Event {
   model: $model, predicate: $predicate[i], args: $args[i], tick: $tick[i], load: $load, text: $text[i],
+  end: $end[i], moment: $moment[i],
   time: CASE
     WHEN $milliseconds % 86400000 = 0
       THEN datetime({date: date(datetime({epochMillis: $tick[i] * $milliseconds, timezone: 'Z'})), timezone: $zone})

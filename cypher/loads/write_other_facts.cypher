@@ -4,7 +4,7 @@ CREATE (fact {model: $model, predicate: $predicate[i], args: $args[i], load: $lo
 FOREACH (_ IN CASE WHEN $static AND $holds THEN [1] ELSE [] END | SET fact:StaticFact)
 FOREACH (_ IN CASE WHEN $static AND NOT $holds THEN [1] ELSE [] END | SET fact:StaticNonFact)
 FOREACH (_ IN CASE WHEN $static THEN [] ELSE [1] END |
-  SET fact:NonEvent, fact.tick = $tick[i], fact.time = CASE
+  SET fact:NonEvent, fact.tick = $tick[i], fact.moment = $moment[i], fact.time = CASE
     WHEN $milliseconds % 86400000 = 0
       THEN datetime({date: date(datetime({epochMillis: $tick[i] * $milliseconds, timezone: 'Z'})), timezone: $zone})
     WHEN $milliseconds IS NOT NULL THEN datetime({epochMillis: $tick[i] * $milliseconds - $shift, timezone: $zone})

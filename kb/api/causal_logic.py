@@ -375,7 +375,7 @@ class CausalLogic(Model):
         search = search_options(discover, require, forbid, label, longest_lag, same_tick, tentative)
         model = self._current().model
         log = self._log(self._tick("until", until))
-        return learned(model, log.frame(), log.coverage, search, out, Budget.start(timeout, memory))
+        return learned(model, log.frame(), log.stated_coverage, search, out, Budget.start(timeout, memory))
 
     def backtest(
         self,
@@ -400,7 +400,7 @@ class CausalLogic(Model):
         model, log = self._current().model, self._log(None)
         tick = formats.bound(first, model.clock, Place(option("first")))
         with refusing():
-            return backtest(model, log.frame(), log.coverage, tick, Budget.start(timeout, memory))
+            return backtest(model, log.frame(), log.stated_coverage, tick, Budget.start(timeout, memory))
 
     def add_facts(
         self,

@@ -16,7 +16,7 @@ from kb.clm.facts.plausibility import contradictions
 from kb.clm.model import CausalLogicModel
 from kb.clm.time import Clock, Span
 from kb.errors import InputError, KbWarning, Place, option
-from kb.files import File, suffix
+from kb.files import File
 from kb.logic.names import checked
 from kb.logic.words import counted
 from kb.store.facts.summary import Outcome
@@ -85,7 +85,9 @@ def add_facts(
     reading = reader.Reader(model, options)
     read = [Source(reader.name_of(source), reading.read(source), predicate) for source in sources]
     load, repeated, total = add(model, read, start, end, progress or (lambda *_: None))
-    logged = [name for name, declared in model.predicates.items() if declared.kind == "logged"]
+    logged = [
+        name for name, declared in model.predicates.items() if declared.kind == "logged" and not declared.is_change
+    ]
     covered, unknown = (
         in_times(spans, logged, model.clock) for spans in (total.coverage, uncovered(total.coverage, logged))
     )
@@ -112,12 +114,9 @@ def warn_of_contradictions(model: CausalLogicModel, facts: StoredFacts | FrameFa
 def export_facts(model: CausalLogicModel, facts: StoredFacts | FrameFacts, path: File) -> int:
     """Write every fact as .csv, .tsv, .jsonl, .parquet or .facts, perhaps with .gz, and return their number."""
     writer = formats.loader("facts.export")
-    if suffix(path) == ".facts":
-        writer.write_literals((fact for page in facts.pages() for fact in page.facts()), model, Path(path))
-    else:
-        writer.write_facts((page.frame() for page in facts.pages()), model, Path(path))
-    in_one_file = {name: [facts.span] for name in facts.summary.extents if model.predicates[name].kind == "logged"}
-    if facts.coverage != in_one_file:
+    span = writer.write_facts(facts.frames(), model, Path(path))
+    named = [model.predicates[name] for name in facts.summary.extents]
+    if facts.stated_coverage != {one.state or one.name: [span] for one in named if one.kind == "logged"}:
         warnings.warn(
             "a fact file does not record coverage. Loaded again, this one covers each logged predicate in it from its "
             "first time to its last, which is not what the model covers now. To keep a gap or a stated span, load "

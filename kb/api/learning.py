@@ -86,9 +86,9 @@ def learn(
     facts.add(model, read, *stated_ends(first, last, clock, options), lambda *_: None)
     place = Place(option("until"))
     log = facts.up_to(model, None if until is None else reader.bound(until, clock, options, place, upper=True))
-    if until is not None and not log.coverage:
+    if until is not None and not log.stated_coverage:
         raise InputError("there is no event up to this time", place)
-    return learned(model, log.frame(), log.coverage, search, out, Budget.start(timeout, memory))
+    return learned(model, log.frame(), log.stated_coverage, search, out, Budget.start(timeout, memory))
 
 
 def search_options(

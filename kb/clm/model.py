@@ -189,6 +189,11 @@ class CausalLogicModel:
         return "\n".join([*header, "", *map(str, self.formulas), ""])
 
     @cached_property
+    def states(self) -> dict[str, Predicate]:
+        """The states and the signals, without their changes."""
+        return {name: predicate for name, predicate in self.predicates.items() if predicate.lasts}
+
+    @cached_property
     def band_lines(self) -> dict[str, list[str]]:
         """Each signal's bands, as a .clm file writes them."""
         lines: dict[str, list[str]] = {}

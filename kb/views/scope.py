@@ -15,13 +15,16 @@ def scope(evidence: Evidence, window: tuple[int, int] | None = None) -> dict[str
         return model.clock.spell(tick) if tick is not None and model.clock.milliseconds else tick
 
     types = dict.fromkeys(name for predicate in model.predicates.values() for name in predicate.types)
-    logged = [name for name, predicate in model.predicates.items() if predicate.kind == "logged"]
+    logged = [
+        name for name, predicate in model.predicates.items() if predicate.kind == "logged" and not predicate.is_change
+    ]
+    coverage = evidence.facts.stated_coverage
     return {
         "start": time(evidence.start),
         "since": time(evidence.since if evidence.since > evidence.start else None),
         "until": time(evidence.until),
         "window": window and [*map(time, window)],
-        "coverage": {name: [[*map(time, span)] for span in evidence.facts.coverage.get(name, ())] for name in logged},
+        "coverage": {name: [[*map(time, span)] for span in coverage.get(name, ())] for name in logged},
         "types": {name: evidence.size(name) for name in types},
     }
 

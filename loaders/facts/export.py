@@ -16,41 +16,62 @@ from typing import IO, Any
 
 import polars as pl
 
-from kb.clm.facts.source import FRAME, Fact
+from kb.clm.facts.source import frame_schema
 from kb.clm.model import CausalLogicModel
+from kb.clm.time import Clock, Span
 from kb.errors import InputError, Place
 from kb.files import is_gzipped, suffix, write_errors
+from kb.logic.names import spell, spell_call
 
 from .spreadsheet import protected
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".parquet")
 
 
-def write_literals(facts: Iterable[Fact], model: CausalLogicModel, path: Path) -> None:
-    with _replacing(path) as file:
-        file.writelines(f"{'not ' * (not holds)}{model.spell(event)}\n".encode() for event, holds in facts)
-
-
-def write_facts(chunks: Iterable[pl.DataFrame], model: CausalLogicModel, path: Path) -> None:
-    """Chunks of `predicate`, `args`, `tick` and `holds`, as a table that loads back with no options."""
+def write_facts(chunks: Iterable[pl.DataFrame], model: CausalLogicModel, path: Path) -> Span | None:
+    """Write chunks of facts as a file that loads back with no options, and give its first and last tick."""
     _check_format(path, (*_TABLES, ".facts"))
     width = max(len(predicate.types) for predicate in model.predicates.values())
     timed = pl.col("predicate").is_in([p.name for p in model.predicates.values() if p.kind != "static"])
-    size = model.clock.milliseconds
+    clock, ends = model.clock, list[int]()
+    # A day of a zone starts at no fixed hour of UTC, and so is written as the zone's own midnight.
+    zone = None if clock.zone and clock.counts_days else "UTC"
+    is_typed = suffix(path) == ".parquet" and bool(zone or not model.states)
+
+    def times(ticks: pl.Series, clock: Clock) -> pl.Series:
+        if clock.milliseconds and is_typed:
+            return (ticks * clock.milliseconds - clock.shift).cast(pl.Datetime("ms", zone))
+        if not clock.milliseconds:
+            return ticks
+        some = ticks.drop_nulls().unique()
+        return ticks.replace_strict(some, list(map(clock.spell, some)), default=None, return_dtype=pl.String).cast(
+            pl.String
+        )
 
     def laid_out(chunk: pl.DataFrame) -> pl.DataFrame:
-        time = pl.col("tick")
-        if size and suffix(path) == ".parquet":
-            # A day of a zone starts at no fixed hour of UTC, and so is written as the zone's own midnight.
-            zone = None if model.clock.zone and model.clock.counts_days else "UTC"
-            time = (time * size - model.clock.shift).cast(pl.Datetime("ms", zone))
-        elif size:
-            ticks = chunk["tick"].unique()
-            time = time.replace_strict(ticks, list(map(model.clock.spell, ticks)), return_dtype=pl.String)
+        ticks = chunk.filter(timed).select("^(tick|end)$")
+        ends.extend(tick for column in ticks if column.count() for tick in (column.min(), column.max()))  # type: ignore[misc]
+        columns: dict[str, pl.Expr] = {"time": pl.when(timed).then(times(chunk["tick"], clock))}
+        if model.states:
+            moments = times(chunk["moment"], Clock(clock.milliseconds and 1, clock.zone))
+            columns = {"time": pl.coalesce(moments, columns["time"]), "until": pl.lit(times(chunk["end"], clock))}
         args = (pl.col("args").list.get(at, null_on_oob=True).alias(f"arg{at + 1}") for at in range(width))
-        return chunk.select("predicate", *args, time=pl.when(timed).then(time), holds="holds")
+        return chunk.select("predicate", *args, **columns, holds="holds")
 
-    _write(laid_out(pl.DataFrame(schema=FRAME)), map(laid_out, chunks), path)
+    if suffix(path) == ".facts":
+        with _replacing(path) as file:
+            rows = (row for chunk in chunks for row in laid_out(chunk).iter_rows())
+            file.writelines(_literal(row[0], row[1 : 1 + width], row[1 + width : -1], row[-1]) for row in rows)
+    else:
+        _write(laid_out(pl.DataFrame(schema=frame_schema(model))), map(laid_out, chunks), path)
+    return (min(ends), max(ends)) if ends else None
+
+
+def _literal(predicate: str, args: Sequence[str | None], times: Sequence[int | str | None], holds: bool) -> bytes:
+    when = [str(time) for time in times if time is not None]
+    terms = [*(spell(arg) for arg in args if arg is not None), *([" until ".join(when)] if when else [])]
+    name = predicate.removeprefix("starts ") if len(when) > 1 else predicate
+    return f"{'not ' * (not holds)}{spell_call(name, terms)}\n".encode()
 
 
 def write_rows(rows: Sequence[Mapping[str, Any]], path: Path) -> None:

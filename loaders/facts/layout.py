@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -19,7 +19,11 @@ _ROLES = {
     "predicate": ("predicate",),
     "holds": ("holds",),
     "time": ("time", "tick", "timestamp", "@timestamp", "datetime", "date"),
+    "start": (),
+    "end": (),
 }
+# Further names for roles in the tables of states and signals. In any other table they are those of arguments.
+STATE_ROLES = {"start": "start", "end": "end", "until": "end", "variable": "predicate"}
 _DATES, _CLOCKS = ("date", "day"), ("time", "clock", "timeofday")
 _CLOCK = r"(?i)^\d{1,2}:\d\d[\d:.,]*( ?[ap]\.?m\.?)? ?(z|utc|gmt)?([-+][\d:]+)?$"
 
@@ -29,7 +33,8 @@ class Layout:
     """A chunk's columns of text: those that have a role, and the `cells`, among which the arguments are.
 
     Cells that are `ordered` go by their position alone. With `time_is_last` the time may be among them, after the
-    arguments. In `ragged` cells each row is as long as it needs to be.
+    arguments. In `ragged` cells each row is as long as it needs to be. A table that has a start or an end
+    holds `intervals`, and its start is its time.
     """
 
     roles: dict[str, pl.Series]
@@ -37,6 +42,7 @@ class Layout:
     ordered: bool
     time_is_last: bool
     ragged: bool
+    intervals: bool
 
 
 def folded(name: str) -> str:
@@ -73,27 +79,39 @@ def selected(chunk: pl.DataFrame, source: str, options: Options) -> tuple[pl.Dat
     return chunk.filter(filled & ~skipped), int(skipped.sum())
 
 
-def layout_of(chunk: pl.DataFrame, table: Table, options: Options, has_dates: bool) -> Layout:
-    """`has_dates` says that the model's times are dates, so that 1407 beside a date is a time of day and no tick."""
+def layout_of(
+    chunk: pl.DataFrame, table: Table, options: Options, has_dates: bool, state_roles: Mapping[str, str]
+) -> Layout:
+    """`has_dates` says that the model's times are dates, so that 1407 beside a date is a time of day and no tick.
+
+    `state_roles` has those of `STATE_ROLES` that apply.
+    """
     columns = {column.name: column for column in chunk if column.name != LINE}
     roles: dict[str, list[str]] = {}
     cells: list[list[str]] = []
     for role, name in map(_entry, options.listed):
         is_one = folded(name) in map(folded, columns)
         parts = [_column(part.strip(), columns, table.name) for part in ([name] if is_one else name.split("+"))]
-        if role is None and folded(name) in _ROLES and not (options.predicate and folded(name) == "predicate"):
+        if role is None and _ROLES.get(folded(name)) and not (options.predicate and folded(name) == "predicate"):
             role = folded(name)
+        role = role or state_roles.get(folded(name))
         if role is None:
             cells.append(parts)
         else:
             roles[role] = parts
-    ordered, has_time = bool(cells) or not table.named, "time" in roles
+    if roles.keys() >= {"time", "start"}:
+        raise InputError(f"a start is the time of its row, so {option('columns')} takes only one of the two")
+    ordered, has_time = bool(cells) or not table.named, "time" in roles or "start" in roles
     free = [name for name in columns if not any(name in parts for parts in (*cells, *roles.values()))]
     # Where the columns are chosen, an object that happens to be called "time" is merely left out.
     plain = [name for name in free if not (cells and any(other.startswith(f"{name}.") for other in columns))]
-    for role, names in _ROLES.items():
-        if (found := _called(names, plain)) and not (role == "predicate" and options.predicate and options.listed):
+    for role, names in (*_ROLES.items(), *((role, (name,)) for name, role in state_roles.items())):
+        is_taken = bool(options.predicate and options.listed) if role == "predicate" else False
+        is_taken |= role in ("time", "start") and not roles.keys().isdisjoint(("time", "start"))
+        if (found := _called(names, plain)) and not is_taken:
             roles.setdefault(role, [found])
+    intervals = "start" in roles or "end" in roles
+    roles = {"time" if role == "start" else role: parts for role, parts in roles.items()}
     if pair := _date_and_clock(columns, roles.get("time", []), has_time, has_dates and not options.time_unit):
         has_time |= any(cell[0] in pair for cell in cells)
         roles["time"], cells = pair, [cell for cell in cells if cell[0] not in pair]
@@ -110,7 +128,7 @@ def layout_of(chunk: pl.DataFrame, table: Table, options: Options, has_dates: bo
     spread = [item for parts in cells for item in _read(chunk, parts, table.name)]
     singles = {role: _read(chunk, parts, table.name, alone=True)[0] for role, parts in roles.items()}
     ragged = not table.named or any(columns[parts[0]].dtype != pl.String for parts in cells)
-    return Layout(singles, spread, ordered, ordered and not has_time, ragged)
+    return Layout(singles, spread, ordered, ordered and not has_time, ragged, intervals)
 
 
 def _called(names: Collection[str], columns: Collection[str]) -> str | None:

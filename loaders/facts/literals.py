@@ -1,4 +1,4 @@
-"""Facts written as literals, one a line: `not Fall(Tom, 4)`."""
+"""Facts written as literals, one a line: `not Fall(Tom, 4)`, or for an interval `Down(db, 4 until 9)`."""
 
 from __future__ import annotations
 
@@ -62,13 +62,18 @@ def chunks(literals: Iterable[Stated], arranger: Arranger) -> Iterator[pl.DataFr
             pl.Series([row[at] if at < len(row) else None for row in args], dtype=pl.String)
             for at in range(max(1, *map(len, args)))
         ]
-        yield pl.select(
+        chunk = pl.select(
             pl.Series("predicate", predicates),
             pl.concat_list(cells).list.drop_nulls().alias("args"),
             pl.Series("time", times, pl.String),
             pl.Series("holds", holds),
             pl.Series("line", lines),
         )
+        if any(predicate.lasts for predicate in arranger.predicates.values()):
+            ends = pl.col("time").str.splitn(" until ", 2).struct
+            chunk = chunk.with_columns(time=ends[0].str.strip_chars(), end=ends[1].str.strip_chars())
+            chunk = chunk.with_columns(is_interval=pl.col("end").is_not_null())
+        yield chunk
 
 
 def _declare(calls: list[Call], arranger: Arranger) -> None:

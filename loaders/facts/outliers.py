@@ -21,6 +21,13 @@ _YEAR = 365
 _TICK = pl.col("tick")
 
 
+def is_never(end: pl.Expr, start: pl.Expr, clock: Clock) -> pl.Expr:
+    """Whether the end of an interval is a program's way to say that it has none yet."""
+    length = (clock.milliseconds or 0) / UNITS["day"]
+    is_placeholder = pl.any_horizontal((end * length - day).abs() <= 3 + length for day in _DAYS)
+    return is_placeholder & ((end - start).abs() * length >= 20 * _YEAR)
+
+
 def checked(
     chunks: Iterable[pl.DataFrame], timed: Collection[str], clock: Clock, start: int | None, source: str
 ) -> Iterator[pl.DataFrame]:

@@ -16,7 +16,7 @@ from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import suffix
 
-from . import frames, literals, outliers, tables
+from . import frames, literals, outliers, states, tables
 from .cells import Table
 from .options import Options
 from .rows import Arranger
@@ -45,7 +45,7 @@ class Reader:
         model = self._model
         timed = [name for name, predicate in model.predicates.items() if predicate.kind != "static"]
         chunks = (
-            times.ticks(chunk)
+            states.statements(chunk, model, times, table.name) if model.states else times.ticks(chunk)
             for table, rows, again in parts(source, self._arranger, self._options)
             for times in [Times(table, model.clock, self._options, self._months, again)]
             for chunk in rows

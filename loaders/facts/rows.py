@@ -19,9 +19,10 @@ from kb.logic.names import LONGEST_NAME
 from kb.logic.words import counted
 
 from .cells import LINE, Table, refuse
-from .layout import Layout, folded, layout_of, selected
+from .layout import STATE_ROLES, Layout, folded, layout_of, selected
 from .options import Options
 from .spellings import are_dates
+from .states import MISSING
 
 _TRUTHS = dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True) | dict.fromkeys(
     ("false", "f", "no", "n", "0", "0.0"), False
@@ -50,15 +51,31 @@ class Arranger:
         self.is_declared = model is not None
         self._has_dates = model is None or model.clock.milliseconds is not None
         self._options = options
+        self._states = model.states if model else {}
+        types = {folded(name) for predicate in self.predicates.values() for name in predicate.types}
+        only = self.predicates.get(options.predicate or "")
+        self._state_roles = {
+            name: role
+            for name, role in STATE_ROLES.items()
+            if name not in types and (only.state and role != "predicate" if only else self._states)
+        }
 
     def rows(self, table: Table, *, again: bool = False) -> Iterator[pl.DataFrame]:
-        """Chunks of `predicate`, `args`, `time` (as text, and null for a static fact), `holds` and `line`."""
+        """Chunks of `predicate`, `args`, `time` (as text, and null for a static fact), `holds` and `line`.
+
+        For a model that has states they also have `end` (as text), and `is_interval`.
+        """
         for whole in table.chunks():
             chunk, skipped = selected(whole, table.name, self._options)
             self.skipped += 0 if again else skipped
-            layout = layout_of(chunk, table, self._options, self._has_dates)
+            layout = layout_of(chunk, table, self._options, self._has_dates, self._state_roles)
+            if layout.intervals and not self._states:
+                cause = 'a start and an end need a model that declares a state, as in "logged state Down(Host, Time)"'
+                raise InputError(cause, Place(table.name))
             if chunk.height:
-                yield self._arranged(self._stated(chunk, layout, table.name), layout, table)
+                rows = self._arranged(self._stated(chunk, layout, table.name), layout, table)
+                self.skipped += 0 if again else chunk.height - rows.height
+                yield from [rows] if rows.height else ()
 
     def _stated(self, chunk: pl.DataFrame, layout: Layout, source: str) -> pl.DataFrame:
         rows = chunk.select(
@@ -74,6 +91,11 @@ class Arranger:
         if self.is_declared:
             wrong = ~_PREDICATE.is_in(list(self.predicates))
             refuse(rows, wrong, source, lambda row: _undeclared(row["predicate"], self.predicates))
+        if self._states:
+            # In a table that mixes both, a reading says whether it holds, and an interval that is still open does not.
+            rows = rows.with_columns(end=layout.roles.get("end", pl.lit(None, pl.String))).with_columns(
+                is_interval=pl.col("end").is_not_null() | (pl.col("holds").is_null() & layout.intervals)
+            )
         if "holds" not in layout.roles:
             return rows.with_columns(holds=True)
         truth = pl.col("holds").fill_null("true").str.to_lowercase().replace_strict(_TRUTHS, default=None)
@@ -156,6 +178,8 @@ class Arranger:
         """The rows of predicates that have their arguments and their time in the same columns."""
         needed = [*picked.args, *([] if picked.time is None else [picked.time])]
         spare = [at for at in range(len(layout.cells)) if at not in needed]
+        if self._states:
+            rows = self._readings(rows, picked, [at for at in spare if folded(columns[at].name) == "value"], source)
         wrong = [pl.col(str(at)).is_null() for at in needed] + [pl.col(str(at)).is_not_null() for at in spare]
         fitting = [name for name, one in self.predicates.items() if _fits(one, picked)]
         if picked.time is None and len(columns) > len(layout.cells) and not layout.ordered:
@@ -178,8 +202,31 @@ class Arranger:
             (pl.lit(None, pl.String) if picked.time is None else pl.col(str(picked.time))).alias("time"),
             "holds",
             "line",
-            pl.col("^index$"),
+            pl.col("^(index|end|is_interval)$"),
         )
+
+    def _readings(self, rows: pl.DataFrame, picked: _Picked, spare: list[int], source: str) -> pl.DataFrame:
+        """The rows without the readings that were not taken. A state's `spare` value says whether it holds."""
+        values = [("state", at) for at in spare] + [("signal", at) for at in picked.args[-1:]]
+        for form, at in values:
+            names = [name for name, one in self._states.items() if one.form == form]
+            is_reading, value = _PREDICATE.is_in(names), pl.col(str(at))
+            is_missing = value.str.to_lowercase().is_in(MISSING).fill_null(True)
+            rows = rows.filter(~(is_reading & is_missing & ~pl.col("is_interval")))
+            if form == "state":
+                is_reading &= value.is_not_null()
+                truth = value.str.to_lowercase().replace_strict(_TRUTHS, default=None, return_dtype=pl.Boolean)
+                wrong = rows.with_columns(value=value)
+                refuse(wrong, is_reading & truth.is_null(), source, _no_truth)
+                rows = rows.with_columns(
+                    pl.when(~is_reading).then(value).alias(str(at)),
+                    holds=pl.when(is_reading).then(truth).otherwise("holds"),
+                )
+        return rows
+
+
+def _no_truth(row: dict[str, Any]) -> str:
+    return f"{quoted(row['predicate'])} is a state, so its value is true or false, and not {quoted(row['value'])}"
 
 
 def undeclared(predicate: str, model: CausalLogicModel) -> InputError:

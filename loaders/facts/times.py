@@ -24,6 +24,7 @@ _ISO = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-5][0-9](\.[0-9]{1,9
 # The years 2000 to 2050 in a spreadsheet's count of days.
 _SPREADSHEET_DAYS = (36_526, 55_153)
 _TIME, _TEXT, _TICK = pl.col("time"), pl.col("text"), pl.col("tick")
+_MOMENT, _FOUND = pl.col("moment"), {"time": pl.String(), "tick": pl.Int64(), "moment": pl.Int64()}
 # A date is read as milliseconds from 1970. Unless it is zoned they are a wall clock's, and a bare one has no hour.
 _READ, _ZONED, _BARE = pl.col("read"), pl.col("zoned"), pl.col("bare")
 
@@ -62,11 +63,19 @@ class Times:
 
     def ticks(self, rows: pl.DataFrame) -> pl.DataFrame:
         """The rows with a `tick` in place of their `time`, which is 0 where that is null."""
+        return rows.select("predicate", "args", self.moments_and_ticks(rows)["tick"], "holds", "line")
+
+    def moments_and_ticks(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """Each row's `tick`, and its `moment` in milliseconds from the Unix epoch if that is past the tick's start."""
         times = rows.select("time", "line").drop_nulls().unique("time", keep="first", maintain_order=True)
         is_number = self.is_number()
-        found = pl.concat([self._numbers(times.filter(is_number)), self._dates(times.filter(~is_number))])
-        rows = rows.join(found, on="time", how="left", maintain_order="left")
-        return rows.select("predicate", "args", _TICK.fill_null(0), "holds", "line")
+        parts = [self._numbers(times.filter(is_number)), self._dates(times.filter(~is_number))]
+        found = pl.concat([pl.DataFrame(schema=_FOUND), *parts], how="diagonal")
+        if self._clock.milliseconds:
+            is_within = (ticks_of(_MOMENT, self._clock) == _TICK) & (ticks_of(_MOMENT - 1, self._clock) == _TICK)
+            found = found.with_columns(pl.when(is_within).then(_MOMENT))
+        found = rows.select("time").join(found, on="time", how="left", maintain_order="left")
+        return found.select("moment", _TICK.fill_null(0))
 
     def is_number(self) -> pl.Expr:
         compact = _TIME.str.contains(r"^[0-9]{8}([0-9]{4}|[0-9]{6})?$") & (self._options.date_order == "ymd")
@@ -92,7 +101,8 @@ class Times:
             moments = billionths // (10**9 // NANOSECONDS[unit]) // 10**6
             cause = f"{{time}} is past the calendar's end; is {option('time_unit', unit)} the right unit?"
             self._refuse(times, moments.abs() > 9000 * 366 * UNITS["day"], cause)
-            return times.select("time", tick=ticks_of(moments.cast(pl.Int64), self._clock))
+            moments = moments.cast(pl.Int64)
+            return times.select("time", tick=ticks_of(moments, self._clock), moment=moments)
         times = times.with_columns(tick=billionths // 10**9)
         if size and not (unit or self._has_doubted):
             self._doubt(times)
@@ -117,21 +127,25 @@ class Times:
             return times.select("time", tick="line")
         times = self.moments(times)
         if zone is None and not (clock.zone and clock.counts_days):
-            return times.select("time", tick=ticks_of(_READ, clock))
+            return times.select("time", tick=ticks_of(_READ, clock), moment=_READ)
 
-        def tick(which: Any) -> pl.Expr:
-            def moment(wall: pl.Expr) -> pl.Expr:
+        def moment(which: Any) -> pl.Expr:
+            def of_wall(wall: pl.Expr) -> pl.Expr:
                 local = wall.cast(pl.Datetime("ms")).dt.replace_time_zone(zone, ambiguous=which, non_existent="null")
                 return local.dt.epoch("ms")
 
             # Where the clocks skip midnight, that still names the start of the day.
-            dawn = moment(pl.when(_READ % UNITS["day"] == 0).then(_READ + UNITS["hour"]))
-            found = ticks_of(pl.when(_ZONED).then(_READ).otherwise(moment(_READ).fill_null(dawn)), clock)
+            dawn = of_wall(pl.when(_READ % UNITS["day"] == 0).then(_READ + UNITS["hour"]))
+            return pl.when(_ZONED).then(_READ).otherwise(of_wall(_READ).fill_null(dawn))
+
+        def tick(moment: pl.Expr) -> pl.Expr:
             is_own_day = ~_ZONED & (_BARE | (zone == clock.zone)) & clock.counts_days
-            return pl.when(is_own_day).then(_READ // clock.milliseconds).otherwise(found)
+            return pl.when(is_own_day).then(_READ // clock.milliseconds).otherwise(ticks_of(moment, clock))
 
         try:
-            times = times.with_columns(tick=tick("earliest"), later=tick("latest"))
+            times = times.with_columns(moment=moment("earliest")).with_columns(
+                tick=tick(_MOMENT), later=tick(moment("latest"))
+            )
         except pl.exceptions.ComputeError:
             raise InputError(f"polars does not know the zone {zone or clock.zone} yet; upgrade it") from None
         self._refuse(times, _TICK.is_null(), f"the clocks of {zone} skip {{time}}; is that the zone of these times?")
@@ -141,7 +155,7 @@ class Times:
             cause = f"{twice['time'][0]} comes twice in {zone}, and was read as the earlier{more}"
             place = Place(self._table.name, twice["line"][0])
             warnings.warn(f"{place}: {cause}. For the later, add its offset", KbWarning, stacklevel=2)
-        return times.select("time", "tick")
+        return times.select("time", "tick", "moment")
 
     def moments(self, times: pl.DataFrame) -> pl.DataFrame:
         """Dates with the columns `read`, `zoned` and `bare`."""

@@ -17,8 +17,11 @@ def contradictions(model: CausalLogicModel, facts: FactSource, counts: Mapping[s
     """A sentence for each logged predicate whose number of events its priors make absurd.
 
     Causes can only add events and inhibitors only remove them, so each excuses a mismatch in one direction.
+    Context has no prior, and the facts of a state do not count its changes.
     """
-    for name, spans in facts.coverage.items():
+    for name, spans in facts.stated_coverage.items():
+        if model.predicates[name].state or model.predicates[name].context:
+            continue
         formulas = [formula for formula in model.formulas if formula.effect.predicate == name]
         ticks = length(spans)
         expected = 0.0

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import LiteralString
 
 from kb.clm.facts.source import Columns
 from kb.clm.model import Predicate
@@ -16,8 +17,9 @@ def read_columns(
     database: Database, name: str, published: int, predicate: Predicate, first: int, last: int, limit: int
 ) -> Columns | None:
     """A predicate's facts from tick `first` to `last`, or None if they are more than `limit`."""
+    query: LiteralString = "facts/state_columns" if predicate.state else "facts/event_columns"
     rows = database.read(
-        "facts/static_columns" if predicate.kind == "static" else "facts/event_columns",
+        "facts/static_columns" if predicate.kind == "static" else query,
         model=name,
         published=published,
         predicate=predicate.name,
@@ -30,7 +32,7 @@ def read_columns(
         return None
     if not rows[0]["current"]:
         raise taken_back(name)
-    return Columns(predicate.name, rows[0]["args"], rows[0]["ticks"], rows[0]["holds"])
+    return Columns(predicate.name, *(rows[0].get(name, ()) for name in Columns._fields[1:]))
 
 
 def pages(

@@ -61,7 +61,8 @@ def _current(transaction: Transaction, name: str, model: CausalLogicModel) -> Mo
         raise InputError(f"only a causal logic model (.clm) takes facts, and {quoted(name)} is not one.")
     rows = transaction.run("models/formulas", model=name)[0]["predicates"]
     declared = {row["name"]: replacing.predicate_of(row) for row in rows}
-    if replacing.clock(record) != model.clock or declared != model.predicates:
+    bands = {row["name"]: row["bands"] for row in rows if row["bands"]}
+    if replacing.clock(record) != model.clock or declared != model.predicates or bands != model.band_lines:
         raise InputError(f"{quoted(name)} has been changed since it was read; load it, and add the facts again.")
     return record
 
@@ -95,7 +96,7 @@ def _publish(lease: Lease, number: int, stored: Summary, facts: Staged, sifted: 
     entities = Counter(stored.entities)
     entities.update({row["type"]: row["count"] for row in lease.database.read("loads/count_entities", **known)})
     earlier = lease.database.reading(lambda transaction: loads.file_spans(transaction, lease.model))
-    total = stored.after(sifted.extents, dict(entities), [*earlier, *facts.spans], facts.model.clock)
+    total = stored.after(sifted.extents, dict(entities), [*earlier, *facts.spans], facts.model)
 
     def publish(transaction: Transaction) -> None:
         if transaction.run("loads/publish", **known, summary=total.to_json()):

@@ -10,9 +10,9 @@ import polars as pl
 from kb.clm.facts.source import Columns
 from kb.clm.model import CausalLogicModel, Predicate
 from kb.store.database import Database
-from kb.store.facts.columns import read_columns
+from kb.store.facts.columns import pages, read_columns
 from kb.store.facts.sifting import extents_of
-from kb.store.facts.staging import ALWAYS, argument_columns
+from kb.store.facts.staging import ALWAYS, argument_columns, spread
 from kb.store.facts.summary import Extent, Summary
 from kb.store.models import ModelRecord
 
@@ -30,25 +30,18 @@ def stored_near(
         old, predicate = stored.extents.get(name), model.predicates[name]
         if old is None or old.last < extent.first or extent.last < old.first:
             continue
+        if predicate.state:
+            found = pages(database, record.name, record.published_load, predicate, old, extent.first, extent.last)
+            yield from (spread(page.frame(model), model).rename({"holds": "stored"}) for page in found)
+            continue
         limit = max(1000, _RANGE_ADVANTAGE * extent.facts)
         page = read_columns(database, record.name, record.published_load, predicate, extent.first, extent.last, limit)
-        if page:
-            _, args, ticks, holds = page
-        else:
+        if page is None:
             facts = part.filter(pl.col("predicate") == name)
             wanted = facts.select(pl.col("tick").replace(ALWAYS, 0), *columns[: len(predicate.types)])
-            _, args, ticks, holds = _looked_up(database, record, predicate, wanted, old)
-        yield pl.DataFrame(
-            [
-                pl.Series("tick", [ALWAYS] * len(ticks) if predicate.kind == "static" else ticks, pl.Int64),
-                pl.Series("predicate", [name] * len(ticks), pl.String),
-                *(
-                    pl.Series(column, args[at] if at < len(args) else [None] * len(ticks), pl.String)
-                    for at, column in enumerate(columns)
-                ),
-                pl.Series("stored", holds, pl.Boolean),
-            ]
-        )
+            page = _looked_up(database, record, predicate, wanted, old)
+        if page.ticks:
+            yield spread(page.frame(model), model).rename({"holds": "stored"})
 
 
 def _looked_up(

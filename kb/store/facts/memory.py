@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from kb.clm.facts.coverage import FileSpan, spanned
-from kb.clm.facts.source import FRAME, Columns, Fact, FactTable
+from kb.clm.facts.source import Columns, FactTable, frame_schema
 from kb.clm.model import CausalLogicModel
 from kb.clm.time import LARGEST_TICK, Span, overlap
 from kb.store.facts.summary import Load, Outcome, Summary, nothing_to_take_back
@@ -33,7 +33,7 @@ class FrameFacts:
     until: int
 
     @cached_property
-    def coverage(self) -> dict[str, list[Span]]:
+    def stated_coverage(self) -> dict[str, list[Span]]:
         cut = {name: overlap(spans, [(-LARGEST_TICK, self.until)]) for name, spans in self.summary.coverage.items()}
         return {name: spans for name, spans in cut.items() if spans}
 
@@ -48,20 +48,17 @@ class FrameFacts:
         return self.summary.entities.get(type_name, 0)
 
     def frame(self) -> pl.DataFrame:
-        """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
+        """Every fact as it was stated, with the columns of `frame_schema`."""
         import polars as pl
 
         if self.whole is None:
-            return pl.DataFrame(schema=FRAME)
+            return pl.DataFrame(schema=frame_schema(self.model))
         static = [name for name, predicate in self.model.predicates.items() if predicate.kind == "static"]
         return self.whole.filter((pl.col("tick") <= self.until) | pl.col("predicate").is_in(static))
 
-    def facts(self) -> Iterator[Fact]:
-        return (fact for columns in Columns.of_frame(self.frame()) for fact in columns.facts())
-
-    def pages(self) -> Iterator[FrameFacts]:
+    def frames(self) -> Iterator[pl.DataFrame]:
         """The facts in pieces, as the database gives its own. These are in memory already, so there is one."""
-        yield self
+        yield self.frame()
 
     def table(self) -> FactTable:
         """The facts, indexed for reasoning."""
@@ -70,7 +67,7 @@ class FrameFacts:
     @cached_property
     def _table(self) -> FactTable:
         return FactTable(
-            self.model, () if self.whole is None else Columns.of_frame(self.whole), self.coverage, self.until
+            self.model, () if self.whole is None else Columns.of_frame(self.whole), self.stated_coverage, self.until
         )
 
 
@@ -113,7 +110,7 @@ class FactsInMemory:
             sifted = sift(facts, near, fresh, report)
             frame = pl.concat([before, *(gathered(part, model) for part in fresh)])
         files, own = [span for spans in (*self._spans, facts.spans) for span in spans], spanned(facts.spans)
-        total = self._totals[-1].after(sifted.extents, _entities(model, frame), files, model.clock)
+        total = self._totals[-1].after(sifted.extents, _entities(model, frame), files, model)
         contents = Summary(sifted.extents, {}, own)
         number, counts = self._last_load + 1, (sifted.added, sifted.already_known)
         load = Load(number, "published", tuple(facts.sources), *counts, datetime.now(UTC), own, "", contents)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from kb.clm.facts.source import state_columns
 from kb.clm.model import CausalLogicModel
 from kb.store.facts.spool import Spool
 from kb.store.facts.staging import ALWAYS, Progress, Staged, argument_columns, key_columns
@@ -55,10 +56,15 @@ def sift(staged: Staged, near: Near, fresh: Spool, report: Progress, onto: str =
 
 def _writing_order(model: CausalLogicModel) -> list[pl.Expr]:
     """By label, and then by arguments: a batch that touches fewer entities and index pages commits faster."""
-    return [pl.col("tick") != ALWAYS, *map(pl.col, ["holds", *argument_columns(model), "predicate", "tick"])]
+    return [
+        pl.col("tick") != ALWAYS,
+        *map(pl.col, ["holds", *argument_columns(model), "predicate", "tick", *state_columns(model)]),
+    ]
 
 
 def extents_of(facts: pl.DataFrame) -> dict[str, Extent]:
     tick = pl.col("tick").replace(ALWAYS, 0)
-    rows = facts.group_by("predicate").agg(pl.len(), (~pl.col("holds")).sum(), first=tick.min(), last=tick.max())
+    # An interval that is shorter than a tick ends in the next.
+    last = pl.max_horizontal("end", tick + pl.col("end").is_not_null()) if "end" in facts.columns else tick
+    rows = facts.group_by("predicate").agg(pl.len(), (~pl.col("holds")).sum(), first=tick.min(), last=last.max())
     return {name: Extent(*extent) for name, *extent in rows.sort("predicate").rows()}

@@ -12,7 +12,17 @@ import numpy as np
 from kb.clm.facts.joins import Ints, distinct
 from kb.clm.facts.numbering import Numbering
 from kb.clm.facts.relation import Patterns, Relation
-from kb.clm.facts.source import FRAME, Columns, FactTable, Stated
+from kb.clm.facts.source import (
+    Columns,
+    FactTable,
+    Stated,
+    frame_schema,
+    holding,
+    shared_sizes,
+    statements,
+    with_changes,
+)
+from kb.clm.facts.states import Statements
 from kb.clm.model import CausalLogicModel, Event
 from kb.clm.time import LARGEST_TICK, Span, overlap
 from kb.store.database import Database, Row
@@ -47,6 +57,8 @@ class StoredFacts:
         self._stated = Stated.of(self._rows)
         # By the columns that they bind, the patterns whose facts are all among the rows.
         self._fetched: dict[tuple[int, ...], Relation] = defaultdict(lambda: Stated.of(self._rows[:0]).true)
+        self._statements: dict[str, Statements] = {}
+        self._derived: set[str] = set()
         self._constants: dict[str, dict[str, None]] = {}
         self._counts: dict[str, int] = {}
         self._is_named: dict[str, dict[str, bool]] = defaultdict(dict)
@@ -60,6 +72,10 @@ class StoredFacts:
 
     @cached_property
     def coverage(self) -> Mapping[str, Sequence[Span]]:
+        return with_changes(self._model, self.stated_coverage)
+
+    @cached_property
+    def stated_coverage(self) -> Mapping[str, Sequence[Span]]:
         cut = {name: overlap(spans, [(-LARGEST_TICK, self._until)]) for name, spans in self.summary.coverage.items()}
         return {name: spans for name, spans in cut.items() if spans}
 
@@ -69,8 +85,10 @@ class StoredFacts:
         if not extents:
             return None
         ends = [extent.last for extent in extents.values() if extent.last <= self._until]
-        if cut := [name for name, extent in extents.items() if extent.last > self._until]:
-            ends.append(self._read("facts/latest", predicates=cut, until=self._until)["tick"])
+        cut = [self._model.predicates[name] for name, extent in extents.items() if extent.last > self._until]
+        if events := [one.name for one in cut if not one.state]:
+            ends.append(self._read("facts/latest", predicates=events, until=self._until)["tick"])
+        ends += [tick for one in cut if one.state for tick in self._stated_of(one.state).span(self._until) or ()]
         return min(extent.first for extent in extents.values()), max(ends)
 
     @property
@@ -102,9 +120,11 @@ class StoredFacts:
 
     @cached_property
     def sizes(self) -> dict[str, int]:
-        return {name: extent.facts for name, extent in self.summary.extents.items()}
+        return shared_sizes(self._model, {name: extent.facts for name, extent in self.summary.extents.items()})
 
     def fetch(self, patterns: Patterns) -> Stated:
+        if self._model.states:
+            self._derive({self.numbering.predicates[one].state for one in np.unique(patterns.values[:, 0])})
         first, last, is_static = self._ends[patterns.values[:, 0]].T
         first, last = (
             np.maximum(first, patterns.first * (1 - is_static)),
@@ -132,21 +152,44 @@ class StoredFacts:
 
     def pages(self) -> Iterator[Columns]:
         """All the facts, in pieces of a bounded size."""
-        for name, extent in self.summary.extents.items():
-            window = (-LARGEST_TICK, self._until) if name in self._timed else (0, 0)
-            yield from pages(self._database, self._name, self._published, self._model.predicates[name], extent, *window)
+        return (page for name in self.summary.extents for page in self._pages(name))
 
     def table(self) -> FactTable:
         """The same in memory."""
-        table = FactTable(self._model, self.pages(), self.coverage)
+        table = FactTable(self._model, self.pages(), self.stated_coverage, self._until)
         table.earliest = self.earliest
         return table
 
     def frame(self) -> pl.DataFrame:
-        """Every fact as a row of `predicate`, `args`, `tick` (0 if it is static) and `holds`."""
+        """Every fact as it was stated, with the columns of `frame_schema`."""
         import polars as pl
 
-        return pl.concat([pl.DataFrame(schema=FRAME), *(page.frame() for page in self.pages())])
+        return pl.concat([pl.DataFrame(schema=frame_schema(self._model)), *self.frames()])
+
+    def frames(self) -> Iterator[pl.DataFrame]:
+        """The same in pieces of a bounded size."""
+        return (page.frame(self._model) for page in self.pages())
+
+    def _pages(self, name: str) -> Iterator[Columns]:
+        if extent := self.summary.extents.get(name):
+            window = (-LARGEST_TICK, self._until) if name in self._timed else (0, 0)
+            yield from pages(self._database, self._name, self._published, self._model.predicates[name], extent, *window)
+
+    def _stated_of(self, name: str) -> Statements:
+        if name not in self._statements:
+            state = self._model.states[name]
+            facts = (page for one in (state, *state.changes) for page in self._pages(one.name))
+            self._statements[name] = statements(state, facts, self.numbering)
+        return self._statements[name]
+
+    def _derive(self, names: set[str | None]) -> None:
+        """Take in all that holds of these states. What holds at one tick may rest on a fact of any age."""
+        if new := sorted(name for name in names if name and name not in self._derived):
+            known = self.numbering, self.stated_coverage, self._until
+            found = [holding(self._model.states[name], self._stated_of(name), *known) for name in new]
+            self._rows = np.concatenate([self._rows, *found])
+            self._stated = Stated.of(self._rows)
+            self._derived.update(new)
 
     @cached_property
     def _timed(self) -> dict[str, Extent]:
@@ -167,12 +210,12 @@ class StoredFacts:
 
     @cached_property
     def _ends(self) -> Ints:
-        """For each predicate, the first and last tick at which it can have a fact, and whether it is static."""
+        """For each predicate, the first and last tick at which it has a fact to fetch, and whether it is static."""
         ends = np.tile([1, 0, 0], (len(self.numbering.predicates), 1))
         for name, extent in self.summary.extents.items():
-            ends[self.numbering[name]] = (
-                (extent.first, min(extent.last, self._until), 0) if name in self._timed else (0, 0, 1)
-            )
+            if not self._model.predicates[name].state:
+                timed = (extent.first, min(extent.last, self._until), 0)
+                ends[self.numbering[name]] = timed if name in self._timed else (0, 0, 1)
         return ends
 
     def _lacking(self, patterns: Patterns, columns: tuple[int, ...]) -> Patterns:

@@ -1,7 +1,7 @@
 """The first pass of a load, which needs no database: read everything, sort it by time, and remove repeats.
 
 Staged facts have the columns `tick`, `predicate`, one for each argument (null past a predicate's last), `holds`,
-`source` and `line`.
+`source` and `line`. Those of a model that has states or signals also have an `end` and a `moment`.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from kb.clm.facts.coverage import FileSpan
+from kb.clm.facts.source import frame_schema, state_columns
 from kb.clm.model import CausalLogicModel, Event
 from kb.clm.time import FIRST_MILLISECOND, LARGEST_TICK, LAST_MILLISECOND
 from kb.errors import InputError, Place, option
@@ -51,7 +52,8 @@ class Staged:
         """Distinct facts in sorted parts, each with its number of rows before repeats were removed."""
         key = key_columns(self.model)
         for part in self._parts:
-            distinct = part.sort(*key, "source", "line").unique([*key, "holds"], keep="first", maintain_order=True)
+            distinct = _without_superseded(part, self.model).sort(*key, "source", "line")
+            distinct = distinct.unique([*key, "holds"], keep="first", maintain_order=True)
             both = distinct.filter(distinct.select(key).is_duplicated())
             if both.height:
                 earlier, later = both.head(2).rows(named=True)
@@ -72,7 +74,23 @@ def argument_columns(model: CausalLogicModel) -> list[str]:
 
 
 def key_columns(model: CausalLogicModel) -> list[str]:
-    return ["tick", "predicate", *argument_columns(model)]
+    return ["tick", "predicate", *argument_columns(model), *state_columns(model)]
+
+
+def _subjects(model: CausalLogicModel) -> list[pl.Expr]:
+    """The key of a fact, but without the value of a signal."""
+    valued: dict[str, list[str]] = {}
+    for name, predicate in model.predicates.items():
+        if predicate.state and model.predicates[predicate.state].form == "signal":
+            valued.setdefault(str(len(predicate.types) - 1), []).append(name)
+    return [pl.when(~_PREDICATE.is_in(valued[c])).then(c) if c in valued else pl.col(c) for c in key_columns(model)]
+
+
+def _without_superseded(part: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
+    """Of a signal's readings at the very same time, the one in the last row holds."""
+    if all(state.form != "signal" for state in model.states.values()):
+        return part
+    return part.sort("source", "line").filter(pl.struct(*_subjects(model), "holds").is_last_distinct())
 
 
 @contextmanager
@@ -82,27 +100,27 @@ def staged(
     """`first` and `last` override the ends of each source's coverage."""
     spans: list[FileSpan] = []
     sample: list[pl.Series] = []
-    rows = 0
+    rows, latest = 0, pl.coalesce("end", "tick") if model.states else _TICK
     with spool() as parts:
         with spool() as unsorted:
             for number, source in enumerate(sources):
                 predicates = {source.predicate} if source.predicate else set()
                 ends: list[int | None] = []
                 for chunk in source.chunks:
-                    facts = spread(chunk.select("predicate", "args", "tick", "holds", "line"), model).with_columns(
-                        source=pl.lit(number, pl.UInt32)
-                    )
+                    facts = spread(chunk.select(*frame_schema(model), "line"), model)
+                    facts = facts.with_columns(source=pl.lit(number, pl.UInt32))
                     _check_storable(facts, name, model, source.name)
                     predicates.update(facts["predicate"].unique())
-                    ends += facts.filter(_TICK != ALWAYS).select(first=_TICK.min(), last=_TICK.max()).row(0)
+                    ends += facts.filter(_TICK != ALWAYS).select(first=_TICK.min(), last=latest.max()).row(0)
                     sample.append(facts["tick"].gather_every(_SAMPLED))
                     unsorted.add(rows, facts)
                     rows += facts.height
                     report("reading", rows, None)
-                logged = sorted(name for name in predicates if model.predicates[name].kind == "logged")
+                named = [model.predicates[name] for name in predicates]
+                logged = sorted({one.state or one.name for one in named if one.kind == "logged"})
                 spans += _span(logged, ends, first, last, source.name)
             if rows:
-                _distribute(unsorted, pl.concat(sample).sort(), key_columns(model), parts)
+                _distribute(unsorted, pl.concat(sample).sort(), _subjects(model), parts)
         names = [source.name for source in sources]
         yield Staged(model, names, rows, spans, parts)
 
@@ -119,9 +137,9 @@ def spread(chunk: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
 
 
 def gathered(facts: pl.DataFrame, model: CausalLogicModel) -> pl.DataFrame:
-    """Staged facts as `predicate`, `args`, `tick` (0 for a static fact) and `holds`."""
+    """Staged facts with the columns of `frame_schema`."""
     args = pl.concat_list(argument_columns(model)).list.drop_nulls()
-    return facts.select("predicate", args.alias("args"), _TICK.replace(ALWAYS, 0), "holds")
+    return facts.select("predicate", args.alias("args"), _TICK.replace(ALWAYS, 0), "holds", *state_columns(model))
 
 
 def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, source: str) -> None:
@@ -133,9 +151,9 @@ def _check_storable(facts: pl.DataFrame, name: str, model: CausalLogicModel, sou
             f"For Unix times pass {option('time_unit', 's')} or {option('time_unit', 'ms')}, "
             f"and for dates like 20260301 pass {option('date_order', 'ymd')}"
         )
-        checks.append(
-            ((_TICK != ALWAYS) & ~_TICK.is_between(FIRST_MILLISECOND // tick, LAST_MILLISECOND // tick), cause)
-        )
+        for time in map(pl.col, ["tick", "end"] if model.states else ["tick"]):
+            is_past = ~time.is_between(FIRST_MILLISECOND // tick, LAST_MILLISECOND // tick)
+            checks.append(((time != ALWAYS) & is_past, cause))
     for wrong, cause in checks:
         if lines := facts.filter(wrong)["line"].head(1).to_list():
             raise InputError(cause, Place(source, lines[0]))
@@ -158,7 +176,7 @@ def _span(
     return [FileSpan(logged, start, end, first is not None, last is not None)]
 
 
-def _distribute(chunks: Spool, sample: pl.Series, key: list[str], parts: Spool) -> None:
+def _distribute(chunks: Spool, sample: pl.Series, key: list[pl.Expr], parts: Spool) -> None:
     """File the rows by ranges of ticks, so that repeats meet and events are stored in the order of time.
 
     A range that is still too full, such as a single crowded tick, is cut by a hash of the fact.

@@ -9,7 +9,8 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from kb.clm.facts.coverage import FileSpan, covered
-from kb.clm.time import Clock, Span
+from kb.clm.model import CausalLogicModel
+from kb.clm.time import Span
 from kb.errors import DatabaseUnavailable, InputError, quoted
 
 if TYPE_CHECKING:
@@ -56,11 +57,20 @@ class Summary:
         return {name: extent.facts - extent.false for name, extent in self.extents.items()}
 
     def after(
-        self, added: Mapping[str, Extent], entities: Mapping[str, int], files: Sequence[FileSpan], clock: Clock
+        self,
+        added: Mapping[str, Extent],
+        entities: Mapping[str, int],
+        files: Sequence[FileSpan],
+        model: CausalLogicModel,
     ) -> Summary:
         """The totals after a load that `added` these facts. `entities` and `files` are all the model's by then."""
         total = Summary(joined(self.extents, added), entities)
-        return replace(total, coverage=covered(files, total.events, clock))
+        events = total.events
+        for name, state in model.states.items():
+            # Context is often stated once, as a log begins, and is no less known for having stayed as it was.
+            own = () if state.context else (name, *(change.name for change in state.changes))
+            events[name] = sum(total.extents[one].facts for one in own if one in total.extents)
+        return replace(total, coverage=covered(files, events, model.clock))
 
     def to_json(self) -> str:
         return json.dumps({"extents": self.extents, "entities": self.entities, "coverage": self.coverage})

@@ -9,10 +9,11 @@ from typing import Any, LiteralString
 
 import polars as pl
 
+from kb.clm.facts.source import state_columns
 from kb.clm.model import CausalLogicModel
 from kb.clm.time import length
 from kb.errors import DatabaseUnavailable, OverBudget
-from kb.logic.names import spell
+from kb.logic.names import spell, spell_predicate
 from kb.store.database import Transaction
 from kb.store.facts.sifting import Sifted
 from kb.store.facts.staging import ALWAYS, Progress, argument_columns
@@ -127,9 +128,10 @@ class _Writer:
             "holds",
             "tick",
             "predicate",
+            *state_columns(self._model),
             args=pl.concat_list(self._columns).list.drop_nulls(),
             ids=pl.concat_list(f"id{column}" for column in self._columns).list.drop_nulls(),
-            text=_PREDICATE.replace_strict({name: spell(name) + "(" for name in self._model.predicates})
+            text=_PREDICATE.replace_strict({name: spell_predicate(name) + "(" for name in self._model.predicates})
             + pl.concat_str(terms, separator=", ", ignore_nulls=True)
             + ")",
         )
@@ -142,6 +144,7 @@ class _Writer:
         static, holds = batch["tick"][0] == ALWAYS, batch["holds"][0]
         query: LiteralString = "loads/write_events" if holds and not static else "loads/write_other_facts"
         columns = batch.select("predicate", "args", "ids", "tick", "text").to_dict(as_series=False)
+        columns |= {name: batch[name].to_list() if self._model.states else [] for name in ("end", "moment")}
         clock = self._model.clock
         timing: dict[str, Any] = {"milliseconds": clock.milliseconds, "shift": clock.shift, "zone": clock.zone or "Z"}
         edges = transaction.run(query, **known, **columns, **timing, static=static, holds=holds)[0]["edges"]
