@@ -229,9 +229,10 @@ class CausalLogic(Model):
             evidence.mention(target.predicate, target.args)
             _warn_of_strangers(evidence, [target], depth=4)
         found = predict(compiled, evidence, limits, steps, threshold, top or PREDICTIONS, target)
-        exact = found.quality.proven and evidence.since == evidence.start
+        is_whole = evidence.since == evidence.start
         forecasts = tuple(
-            Forecast(spell(p.event), p.probability, exact, tuple(map(spell, p.chain))) for p in found.predictions
+            Forecast(spell(p.event), p.probability, p.quality.proven and is_whole, tuple(map(spell, p.chain)))
+            for p in found.predictions
         )
         ahead = "" if target and target.tick is not None else f" within {counted(steps, 'tick')}"
         about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), evidence)

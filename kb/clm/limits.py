@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kb.budget import Budget
 from kb.errors import OverBudget, option
@@ -26,7 +26,7 @@ class Limits:
     `proof`: a network that is grounded whole, to prove a history the likeliest.
     `search`: the network around the observations, for each observation, on top of `proof`.
     `posteriors`: a network that is grounded only to put exact figures beside an answer.
-    `inference`: the engine's units of work for those figures.
+    `compiled` and `inference`: such a network if it is too wide to sum as tables, and the engine's units of work on it.
     `forecast`: what one tick of a prediction may follow.
     `candidates`: the events that a prediction carries from one tick to the next, and works out exactly.
     `observed_causes` and `edges`: how far the graph of one event follows the logged events behind it.
@@ -37,6 +37,7 @@ class Limits:
     proof: int = 120_000
     search: int = 400
     posteriors: int = 60_000
+    compiled: int = 6000
     inference: float = 4e8
     forecast: int = 1_000_000
     candidates: int = 1000
@@ -50,8 +51,13 @@ class Limits:
 
     @property
     def required(self) -> int:
-        """The ground formulas of a network without which there is no answer. Only memory limits it."""
-        return self.budget.memory // _BYTES_COMPILED
+        """The ground formulas that the engine may be given. Unless the step is optional, only memory limits them."""
+        most = self.budget.memory // _BYTES_COMPILED
+        return min(most, self.scaled(self.compiled)) if self.budget.allowance else most
+
+    def optional(self) -> Limits:
+        """The limits of a step without which there is still an answer."""
+        return replace(self, budget=self.budget.allowing(self.inference))
 
 
 def most_rows(budget: Budget) -> int:

@@ -12,6 +12,8 @@ import math
 from collections import Counter
 from typing import Any
 
+import numpy as np
+
 from kb.clm.facts.evidence import UNKNOWN
 from kb.clm.grounding.cycles import cycles_of
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
@@ -26,10 +28,12 @@ class Equations:
     """`model` is the causal model, in which what is known is observed, and `atoms` has each node's.
 
     An unknown event without formulas is a fair coin. With `described`, the model is one to keep: each coin is named
-    for its ground formula, and atoms carry their events. Unrolling more than `most` ground formulas raises TooLarge.
+    for its ground formula, and atoms carry their events. More than `most` ground formulas raise TooLarge.
     """
 
     def __init__(self, network: GroundNetwork, most: float, *, described: bool = False) -> None:
+        if (most := most - np.count_nonzero(network.opened[network.causes] & (network.causes != NO_CAUSE))) < 0:
+            raise TooLarge
         self._network, self._described = network, described
         spell, size = network.evidence.model.spell, len(network)
         self._events = network.events_of(range(size))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -183,7 +183,7 @@ def _own_network(network: GroundNetwork, graph: ExplanationGraph) -> GroundNetwo
 def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence[dict[int, float]], bool]:
     """For each graph, its unknown nodes' posteriors: the exact ones, or else those within the graph's own network."""
     network, evidence = found.network, found.network.evidence
-    optional = replace(limits, budget=limits.budget.allowing(limits.inference))
+    optional = limits.optional()
     graphs = [graph for _, graph in found.ranked]
 
     def solved(within: Relevant, graph: ExplanationGraph) -> dict[int, float]:
@@ -208,7 +208,7 @@ def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence
             nothing = network.events[:0]
             grounder = grounder_for(network.compiled, evidence, nothing, limits, limits.scaled(limits.posteriors))
             chances(relevant(grounder, nothing, optional), nothing, nothing[:, 0], optional)
-    optional = replace(limits, budget=limits.budget.allowing(limits.inference))
+    optional = limits.optional()
     figures: list[dict[int, float]] = []
     for graph in graphs:
         figures.append({})

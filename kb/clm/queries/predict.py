@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -76,16 +76,16 @@ class Prediction:
 
     event: Event
     probability: float
+    quality: Quality
     chain: tuple[Event, ...]
     formulas: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
 class Predicting:
-    """`quality` is that of the probabilities. `complete` is false if a likely event may be missing from the list."""
+    """`complete` is false if a likely event may be missing from the list."""
 
     predictions: list[Prediction]
-    quality: Quality
     complete: bool
 
 
@@ -180,23 +180,26 @@ def run_forward(
         # The figures come from all formulas, however weak.
         forward.is_cut = False
         forward.follow(Patterns.of_events(numbering.rows(e for e in events if e.tick == horizon)), 0.0, keep)
-    figures, quality = [forward.reached[event].chance for event in events], evidence.quality
-    if forward.is_cut or not is_exact or any(event.tick < horizon for event in events):
-        found, quality = best_chances(
-            compiled, evidence, limits, numbering.rows(events), np.full(len(events), evidence.question.last)
-        )
-        figures = figures if found is None else found
-    ranked = sorted(zip(events, figures, strict=True), key=lambda pair: _rank(*pair))[:top]
-    return Predicting(
-        [Prediction(event, figure, *_chain(event, forward.reached)) for event, figure in ranked], quality, complete
-    )
+    is_exact &= not forward.is_cut
+    guessed = evidence.quality & Quality(Gap.NONE if is_exact else Gap.LEFT_OUT)
+    figures = {event: (forward.reached[event].chance, guessed) for event in events}
+    # Later events are tied together by their common causes, and may be too wide where the nearest are not.
+    for some in dict.fromkeys([tuple(events), tuple(event for event in events if event.tick <= now + 1)]):
+        if some and not is_exact:
+            worlds = np.full(len(some), evidence.question.last)
+            found, quality = best_chances(compiled, evidence, limits, numbering.rows(some), worlds)
+            if found is not None:
+                figures.update((event, (figure, quality)) for event, figure in zip(some, found, strict=True))
+                break
+    ranked = sorted(events, key=lambda event: _rank(event, figures[event][0]))[:top]
+    return Predicting([Prediction(one, *figures[one], *_chain(one, forward.reached)) for one in ranked], complete)
 
 
 def best_chances(
     compiled: CompiledModel, evidence: Evidence, limits: Limits, events: Ints, worlds: Ints
 ) -> tuple[list[float] | None, Quality]:
     """The events' probabilities in their worlds, on as much of the history as the limits allow, or else none."""
-    limits = replace(limits, budget=limits.budget.allowing(limits.inference))
+    limits = limits.optional()
     with suppress(TooLarge):
         found = relevant(
             grounder_for(compiled, evidence, events, limits, limits.scaled(limits.posteriors)), events, limits
@@ -243,7 +246,7 @@ def chain_edges(
 
 def chains(evidence: Evidence, found: Predicting) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
     """The predictions' chains as one graph, in the question's last world."""
-    figures = {one.event: one.probability for one in found.predictions}
+    figures = {one.event: one for one in found.predictions}
     sources = {one.chain[0] for one in found.predictions if len(one.chain) > len(one.formulas)}
     events = sorted({event for one in found.predictions for event in one.chain}, key=lambda event: (event.tick, event))
     forced = {event for event, _ in evidence.forced}
@@ -251,7 +254,12 @@ def chains(evidence: Evidence, found: Predicting) -> tuple[tuple[Step, ...], tup
     def step(event: Event, value: int) -> Step:
         place = event, evidence.model.spell(event), evidence.question.last, True
         if event in figures or event not in sources:
-            return Step(*place, "predicted", figures.get(event), found.quality.proven or event not in figures)
+            return Step(
+                *place,
+                "predicted",
+                figures[event].probability if event in figures else None,
+                event not in figures or figures[event].quality.proven,
+            )
         return Step(*place, "forced" if event in forced else "observed" if value > 0 else "hypothesised")
 
     steps = tuple(map(step, events, evidence.values(evidence.numbering.rows(events)).tolist()))

@@ -29,9 +29,12 @@ class Shares(NamedTuple):
         return Shares(rows[:, 0], rows[:, 1], rows[:, 2], totals(where, self.share, len(rows)))
 
     def largest(self, most: int) -> Shares:
-        """Each effect's largest, in the order of the effects. Of equals, the later cause comes first."""
-        ranked = self.only(np.lexsort((self.formula, -self.cause, -self.share, self.effect)))
-        return ranked.only(np.arange(len(self.effect)) - np.searchsorted(ranked.effect, ranked.effect) < most)
+        """Each effect's largest, in the order of the effects. Of equals, the one listed later comes first."""
+        # The bits of a positive float rise with it, so one whole number can rank by effect and then by share.
+        keys = (self.effect << 31) - self.share.astype(np.float32).view(np.int32)
+        order = len(keys) - 1 - keys[::-1].argsort(kind="stable")
+        counts = np.bincount(self.effect)
+        return self.only(order[np.arange(len(order)) - (counts.cumsum() - counts).repeat(counts) < most])
 
     @staticmethod
     def joined(pieces: list[Shares]) -> Shares:
