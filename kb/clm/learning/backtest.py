@@ -2,7 +2,8 @@
 
 Each later event is asked for once for each of its arguments, with that argument hidden. Every constant of the type
 is ranked by the probability of its event, given the facts of earlier ticks. Other answers that are true in that
-tick are left out of the ranking, and ties share their mean rank.
+tick are left out of the ranking, and ties share their mean rank. A state is forecast by its changes, and both the
+model and the baseline know which of those the tick before allows.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ import polars as pl
 from kb.budget import Budget
 from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Floats, Ints, codes, distinct, matches, ranges, totals
-from kb.clm.learning.counting import Blocks, activity
+from kb.clm.learning.counting import Blocks, activity, coins_at
+from kb.clm.learning.eligibility import eligible, is_signal
 from kb.clm.learning.fitting import observable, require_events
 from kb.clm.learning.likelihood import log_chance
 from kb.clm.learning.log import Log
@@ -34,6 +36,8 @@ _CELLS_AT_ONCE = 2**21
 _TIE = 1e-9
 # The rate of a certain coin: exp(-800) is 0 as a float.
 _CERTAIN = 800.0
+# The score of a change that cannot happen. It is finite, so that two of them tie.
+_IMPOSSIBLE = -1e6
 
 
 @dataclass(frozen=True, slots=True)
@@ -92,7 +96,10 @@ def backtest(
     for name, predicate in model.predicates.items():
         spans = overlap(log.coverage[name], later)
         events = log.events(name, spans)
-        if predicate.kind != "logged" or not predicate.types or not len(events):
+        if predicate.kind != "logged" or not predicate.types or not by_effect[name]:
+            continue
+        possible = eligible(name, log)
+        if not len(events := events if possible is None else events[coins_at(possible, events) > 0]):
             continue
         count += len(events)
         usable = log.usable(name, [formula for formula in by_effect[name] if observable(formula, model)])
@@ -102,8 +109,15 @@ def backtest(
             size = log.size(type_name)
             for part in np.array_split(events, min(len(events), 1 + len(events) * size // _CELLS_AT_ONCE)):
                 rivals = _rivals(part, events, column, size, budget)
-                ranks.append(_ranks(forecast.log_chances(part, column, size, budget), part[:, column], rivals))
-                baseline.append(_ranks(_latest(log.facts[name], part, column, size, budget), part[:, column], rivals))
+                chances = forecast.log_chances(part, column, size, budget)
+                latest = _latest(log.facts[name], part, column, size, budget)
+                if possible is not None:
+                    if is_signal(name, log):
+                        chances = chances + forecast.log_chances_of_winning(part, column, size, possible, budget)
+                    is_possible = _rates(possible, part, column, size, budget) > 0
+                    chances, latest = (np.where(is_possible, scores, _IMPOSSIBLE) for scores in (chances, latest))
+                ranks.append(_ranks(chances, part[:, column], rivals))
+                baseline.append(_ranks(latest, part[:, column], rivals))
     if not ranks:
         raise InputError(
             f"there is no logged event with an argument to forecast from {model.clock.spell(first_tick)} on"
@@ -146,6 +160,26 @@ class Forecast:
         """For each event, and each of `size` constants in place of the argument in `column`, the log probability."""
         pro, contra = (_rates(side, events, column, size, budget) for side in (self.pro, self.contra))
         return log_chance(pro) - contra
+
+    def log_chances_of_winning(
+        self, events: Ints, column: int, size: int, possible: Sequence[Blocks], budget: Budget
+    ) -> Floats:
+        """For the changes of a signal, the log probability that no value that is earlier by name starts as well."""
+
+        def of_not_starting(some: Ints) -> Floats:
+            chances = np.exp(self.log_chances(some, column, size, budget)) * _rates(
+                possible, some, column, size, budget
+            )
+            return np.asarray(np.log(np.maximum(1 - chances, math.exp(-_CERTAIN / 2))))
+
+        if column == events.shape[1] - 1:
+            each = of_not_starting(events)
+            return each.cumsum(axis=1) - each
+        total = np.zeros((len(events), size))
+        for value in range(events[:, -1].max()):
+            is_later = events[:, -1] > value
+            total[is_later] += of_not_starting(np.column_stack([events[is_later, :-1], np.full(is_later.sum(), value)]))
+        return total
 
 
 def _stacked(parts: Sequence[Blocks]) -> Blocks:

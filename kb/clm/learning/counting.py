@@ -12,11 +12,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
 from kb.budget import Budget
 from kb.clm.facts.joins import Floats, Ints, codes, distinct, ranges
+from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.grounding.match import Matches, match
 from kb.clm.grounding.templates import FIRST, LAST, templates_of
 from kb.clm.learning.log import Log, ticks_within
@@ -135,25 +137,78 @@ def breadth(predicate: str, columns: Sequence[int], log: Log) -> float:
     return math.prod(float(log.size(name)) for column, name in enumerate(types, 1) if column not in columns)
 
 
-def coins_within(active: Iterable[Blocks], predicate: str, spans: Sequence[Span], log: Log) -> float:
-    """How many coins are tossed for all ground events in these spans."""
+def coins_within(
+    active: Iterable[Blocks], predicate: str, spans: Sequence[Span], log: Log, trials: Sequence[Blocks] | None = None
+) -> float:
+    """How many coins are tossed for all ground events in these spans, or only for those in the `trials`."""
+    if trials is not None:
+        parts = product(active, [_within(blocks, spans) for blocks in trials])
+        return sum(_shared(a, b) * breadth(predicate, (*a.columns, *b.columns), log) for a, b in parts)
     return sum(
         float(b.weight @ ticks_within(spans, b.first, b.last)) * breadth(predicate, b.columns, log) for b in active
     )
 
 
-def reached(active: Iterable[Blocks], predicate: str, spans: Sequence[Span], log: Log, budget: Budget) -> Ints:
-    """The ground events in these spans that lie in some block, as a table like the log's."""
+def _within(blocks: Blocks, spans: Sequence[Span]) -> Blocks:
+    asked = Patterns((0,), np.zeros((len(blocks.first), 1), np.int64), blocks.first, blocks.last)
+    row, _, first, last = Relation.of_spans((0, span) for span in spans).overlapping(asked)
+    return Blocks(blocks.columns, blocks.keys[row], first, last, blocks.weight[row])
+
+
+def _shared(these: Blocks, those: Blocks) -> float:
+    """Over every two blocks that agree on their common columns, the sum of their weights times their common ticks.
+
+    The pairs are not listed. Those blocks add up to a step function for each key, and each of these takes an area.
+    """
+    if not (len(these.first) and len(those.first)):
+        return 0.0
+    common = [column for column in these.columns if column in those.columns]
+    low, high = those.first.min(), those.last.max() + 1
+    asked, steps = (
+        np.column_stack(
+            [
+                np.tile(one.keys[:, [one.columns.index(column) for column in common]], (2, 1)),
+                np.concatenate([one.first, one.last + 1]).clip(low, high),
+            ]
+        )
+        for one in (these, those)
+    )
+    when, wanted = codes(steps, asked)
+    order = when.argsort(kind="stable")
+    ticks, level = steps[order, -1], np.concatenate([those.weight, -those.weight])[order].cumsum()
+    # The level is back at 0 after each key's last step, so one running area serves all keys.
+    area = np.append(0.0, (level[:-1] * np.diff(ticks)).cumsum())
+    at = when[order].searchsorted(wanted, "right") - 1
+    before, after = np.where(at < 0, 0.0, area[at] + level[at] * (asked[:, -1] - ticks[at])).reshape(2, -1)
+    return float(these.weight @ (after - before))
+
+
+def reached(
+    active: Iterable[Blocks], cuts: Iterable[Blocks], predicate: str, spans: Sequence[Span], log: Log, budget: Budget
+) -> tuple[Ints, Ints]:
+    """The ground events in these spans that lie in some block, as runs over which no block of `cuts` begins or ends.
+
+    It gives each run's first event, in a table like the log's, and its number of ticks.
+    """
     types, most = log.model.predicates[predicate].types, most_rows(budget)
-    tables = [np.zeros((0, 1 + len(types)), np.int64)]
-    for blocks in active:
-        for low, high in spans:
-            row, ticks = ranges(np.maximum(blocks.first, low), np.minimum(blocks.last, high) + 1, most)
-            table = np.zeros((len(row), 1 + len(types)), np.int64)
-            table[:, [0, *blocks.columns]] = np.column_stack([ticks, blocks.keys[row]])
-            for column in sorted({*range(1, 1 + len(types))} - {*blocks.columns}):
-                row, constants = ranges(0 * table[:, 0], np.full(len(table), log.size(types[column - 1])), most)
-                table = table[row]
-                table[:, column] = constants
-            tables.append(table)
-    return distinct(np.vstack(tables))[0]
+    tables = [np.zeros((0, 2 + len(types)), np.int64)]
+    for blocks in (_within(blocks, spans) for blocks in active):
+        table = np.zeros((len(blocks.first), 2 + len(types)), np.int64)
+        table[:, [0, *blocks.columns, -1]] = np.column_stack([blocks.first, blocks.keys, blocks.last])
+        for column in sorted({*range(1, 1 + len(types))} - {*blocks.columns}):
+            row, constants = ranges(0 * table[:, 0], np.full(len(table), log.size(types[column - 1])), most)
+            table = table[row]
+            table[:, column] = constants
+        tables.append(table)
+    table = np.vstack(tables)
+    runs = Patterns((), table[:, 1:-1], table[:, 0], table[:, -1]).merged()
+    openings = [np.column_stack([np.arange(len(runs.first)), runs.first])]
+    for blocks in cuts if len(table) else ():
+        keys = np.tile(blocks.keys, (2, 1))
+        edges = Relation.of_events(distinct(np.column_stack([keys, np.append(blocks.first, blocks.last + 1)]))[0])
+        own = runs.values[:, [column - 1 for column in blocks.columns]]
+        found = edges.overlapping(Patterns(tuple(range(own.shape[1])), own, runs.first, runs.last), most)
+        openings.append(np.column_stack([found.pattern, found.first]))
+    run, first = distinct(np.vstack(openings))[0].T
+    stop = np.where(np.append(np.diff(run), 1)[: len(run)] == 0, np.roll(first, -1), runs.last[run] + 1)
+    return np.column_stack([first, runs.values[run]]), stop - first

@@ -21,6 +21,7 @@ from kb.clm.facts.joins import Floats
 from kb.clm.learning.counting import breadth
 from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.either_way import each_way, with_converses
+from kb.clm.learning.eligibility import is_signal
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable
 from kb.clm.learning.learned import Learned
@@ -113,6 +114,11 @@ def discover(
         ),
         *([f"Left out, as the log covers too little of them: {', '.join(map(quoted, left_out))}."] if left_out else []),
     ]
+    if model.states:
+        notes.append(
+            "The starts of states were searched like other events, and those of signals only as causes. Their ends, "
+            "and conditions that hold while a state does, were left out of the search; those written here are fitted."
+        )
     if doubtful := sum(result.tentative for result in new):
         notes.append(
             f"Formulas that the later facts are too few to confirm singly are marked tentative ({doubtful:,}). "
@@ -127,11 +133,19 @@ class _Discovery:
 
     def __init__(self, types: Sequence[EventType], options: Options, setting: Setting) -> None:
         self.types, self.options, self.setting = types, options, setting
+        log = setting.log
+        self.effects = [
+            own for own in types if not (log.model.predicates[own.predicate].context or is_signal(own.predicate, log))
+        ]
         self.forbidden = {pair for text in options.forbid for pair in product(*self._sides(text))}
         self.required = {text: self._sides(text) for text in options.require}
         for text, sides in self.required.items():
             if self.forbidden.issuperset(product(*sides)):
                 raise InputError(f"the link {quoted(text)} is both required and forbidden")
+            if sides[1].isdisjoint(self.effects):
+                raise InputError(
+                    f"the link {quoted(text)} leads to context or a signal, which discovery takes as given"
+                )
         self.at_once: set[Pair] = set()
         self.fitting = cache(self._fitting)
         self.totals = cache(self._totals)
@@ -142,7 +156,7 @@ class _Discovery:
             self.at_once = self._same_tick_pairs()
         found: list[Finding] = []
         tentative = Tentative()
-        for effect in self.types:
+        for effect in self.effects:
             search = self._search(effect)
             search.grow()
             search.refine()
@@ -204,7 +218,7 @@ class _Discovery:
     def _same_tick_pairs(self) -> set[Pair]:
         gains: defaultdict[Pair, float] = defaultdict(float)
         leads: Counter[Pair] = Counter()
-        for effect in self.types:
+        for effect in self.effects:
             search = self._search(effect)
             search.hold_nothing_out()
             search.grow(rounds=2)

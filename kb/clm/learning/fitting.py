@@ -2,7 +2,8 @@
 
 Given its causes, each logged event is a noisy-or of its own, so the formulas of each predicate are fitted apart.
 An inhibitor hides whether a false event had been caused. Expectation-maximisation fills that in, and leaves two
-noisy-ors: one of the causes, and one of the inhibitors over the events that were caused.
+noisy-ors: one of the causes, and one of the inhibitors over the events that were caused. The change of a state is a
+trial only at the ticks at which it can happen (`eligibility`).
 """
 
 from __future__ import annotations
@@ -11,14 +12,16 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
 from kb.budget import Budget
 from kb.clm.facts.coverage import Coverage
-from kb.clm.facts.joins import Floats, Ints, among
-from kb.clm.learning.counting import activity, coins_at, coins_within, reached
+from kb.clm.facts.joins import Floats, Ints, Mask, among
+from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, reached
+from kb.clm.learning.eligibility import trials
 from kb.clm.learning.learned import Learned, LearnedFormula
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
 from kb.clm.learning.log import Log
@@ -50,7 +53,7 @@ def require_events(log: Log) -> None:
     logged = [name for name, predicate in log.model.predicates.items() if predicate.kind == "logged"]
     if not logged:
         raise InputError('this needs a log, and no predicate is declared "logged"')
-    if not any(len(log.events(name, log.coverage[name])) for name in logged):
+    if not any(len(log.events(name, log.coverage[name])) or len(log.runs.get(name, ())) for name in logged):
         adding = worded(python="add_facts()", command="kb facts")
         raise InputError(f"this needs a log, and there is no true fact of a logged predicate. Add some with {adding}")
 
@@ -103,13 +106,15 @@ def _fit_effect(
     effect: str, formulas: Sequence[Formula], log: Log, budget: Budget
 ) -> tuple[list[LearnedFormula], int, float]:
     spans = log.usable(effect, formulas)
-    true = log.events(effect, spans)
+    true, possible = log.events(effect, spans), trials(effect, log, budget)
+    true = true if possible is None else true[coins_at(possible, true) > 0]
     against = [number for number, formula in enumerate(formulas) if not formula.effect.positive]
-    blocked = reached((b for n in against for b in activity(formulas[n], log, budget)), effect, spans, log, budget)
-    events = np.vstack([true, blocked[~among(blocked, true)]])
+    blocked, lengths = _blocked(formulas, true, possible, spans, log, budget)
+    # A row stands for so many events in a row, which all have the same coins.
+    events, size = np.vstack([true, blocked]), np.concatenate([np.ones(len(true)), lengths], dtype=np.float64)
     holds = np.arange(len(events)) < len(true)
-    causes = [_group(members, formulas, events, spans, log, budget) for members in _partition(formulas)]
-    inhibitors = [_group(against, formulas, events, spans, log, budget)] if against else []
+    causes = [_group(members, formulas, events, possible, spans, log, budget) for members in _partition(formulas)]
+    inhibitors = [_group(against, formulas, events, possible, spans, log, budget)] if against else []
 
     rates = np.zeros(len(formulas))
     rates[against] = [0.5 / formulas[number].width for number in against]
@@ -117,26 +122,26 @@ def _fit_effect(
     best = -math.inf
     for round_ in range(_MOST_ROUNDS):
         for group in causes:
-            weight = caused[group.rows]
+            weight = (caused * size)[group.rows]
             misses = np.maximum(group.tossed - weight @ group.coins, FEWEST_MISSES)
             rest = _rate([other for other in causes if other is not group], rates, len(events))[group.rows]
             guess = rates[group.members] if round_ else None
             rates[group.members] = likeliest_rates(Trials(group.coins, misses, weight, rest), budget, guess)
         for group in inhibitors if round_ else ():
             misses = np.maximum(holds[group.rows] @ group.coins, FEWEST_MISSES)
-            trials = Trials(group.coins, misses, (caused * ~holds)[group.rows])
-            rates[group.members] = likeliest_rates(trials, budget, rates[group.members])
-        value, caused = _expectation(causes, inhibitors, rates, holds)
+            blocks = Trials(group.coins, misses, (caused * size * ~holds)[group.rows])
+            rates[group.members] = likeliest_rates(blocks, budget, rates[group.members])
+        value, caused = _expectation(causes, inhibitors, rates, holds, size)
         if abs(value - best) < _TOLERANCE or len(causes) + len(inhibitors) == 1:
             break
         best = value
 
     results = {}
     for groups, counted in ((causes, holds), (inhibitors, ~holds)):
-        share = caused * counted / np.maximum(_rate(groups, rates, len(events)), 1e-300)
+        share = caused * size * counted / np.maximum(_rate(groups, rates, len(events)), 1e-300)
         for group in groups:
             for number, coins, tossed in zip(group.members, group.coins.T, group.tossed, strict=True):
-                support = int(np.count_nonzero(coins[counted[group.rows]]))
+                support = int((size * counted)[group.rows] @ (coins != 0))
                 explains = round(float(share[group.rows] @ coins * rates[number]), 2)
                 results[number] = (
                     LearnedFormula(_with_rate(formulas[number], rates[number], tossed), support, explains)
@@ -144,6 +149,23 @@ def _fit_effect(
                     else LearnedFormula(formulas[number], kept=_IDLE)
                 )
     return [results[number] for number in range(len(formulas))], len(true), value
+
+
+def _blocked(
+    formulas: Sequence[Formula],
+    true: Ints,
+    possible: list[Blocks] | None,
+    spans: Sequence[Span],
+    log: Log,
+    budget: Budget,
+) -> tuple[Ints, Ints]:
+    """The false events at which an inhibitor was active, as `reached` gives them."""
+    inhibiting = [blocks for one in formulas if not one.effect.positive for blocks in activity(one, log, budget)]
+    happened = Blocks(tuple(range(1, true.shape[1])), true[:, 1:], true[:, 0], true[:, 0], np.ones(len(true)))
+    cuts = chain((blocks for one in formulas for blocks in activity(one, log, budget)), possible or (), [happened])
+    events, lengths = reached(inhibiting, cuts, formulas[0].effect.predicate, spans, log, budget)
+    is_trial = ~among(events, true) & (possible is None or coins_at(possible, events) > 0)
+    return events[is_trial], lengths[is_trial]
 
 
 def _partition(formulas: Sequence[Formula]) -> list[list[int]]:
@@ -158,7 +180,13 @@ def _partition(formulas: Sequence[Formula]) -> list[list[int]]:
 
 
 def _group(
-    members: list[int], formulas: Sequence[Formula], events: Ints, spans: Sequence[Span], log: Log, budget: Budget
+    members: list[int],
+    formulas: Sequence[Formula],
+    events: Ints,
+    possible: list[Blocks] | None,
+    spans: Sequence[Span],
+    log: Log,
+    budget: Budget,
 ) -> _Group:
     effect = formulas[members[0]].effect
     rows = np.arange(len(events))
@@ -171,7 +199,8 @@ def _group(
     coins, tossed, own = np.zeros((len(rows), len(members)), order="F"), np.zeros(len(members)), events[rows]
     for column, number in enumerate(members):
         active = activity(formulas[number], log, budget)
-        coins[:, column], tossed[column] = coins_at(active, own), coins_within(active, effect.predicate, spans, log)
+        coins[:, column] = coins_at(active, own)
+        tossed[column] = coins_within(active, effect.predicate, spans, log, possible)
     return _Group(members, rows, coins, tossed)
 
 
@@ -183,14 +212,14 @@ def _rate(groups: Sequence[_Group], rates: Floats, size: int) -> Floats:
 
 
 def _expectation(
-    causes: Sequence[_Group], inhibitors: Sequence[_Group], rates: Floats, holds: np.typing.NDArray[np.bool_]
+    causes: Sequence[_Group], inhibitors: Sequence[_Group], rates: Floats, holds: Mask, size: Floats
 ) -> tuple[float, Floats]:
     """The log-likelihood, and for each event the probability that it was caused, whether or not it was then blocked."""
     pro, contra = _rate(causes, rates, len(holds)), _rate(inhibitors, rates, len(holds))
     hidden = log_chance(pro) + log_chance(contra)
     false = np.logaddexp(-pro, hidden)
-    elsewhere = sum(group.tossed @ rates[group.members] for group in causes) - pro.sum()
-    value = np.where(holds, log_chance(pro) - contra, false).sum() - elsewhere
+    elsewhere = sum(group.tossed @ rates[group.members] for group in causes) - pro @ size
+    value = np.where(holds, log_chance(pro) - contra, false) @ size - elsewhere
     return float(value), np.where(holds, 1.0, np.exp(hidden - false))
 
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,10 @@ import numpy as np
 
 from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Ints, distinct
+from kb.clm.facts.numbering import Numbering
 from kb.clm.facts.relation import Relation
+from kb.clm.facts.source import Columns, statements
+from kb.clm.facts.states import ENDS, ITSELF, STARTS, held
 from kb.clm.grounding.match import Reading
 from kb.clm.model import CausalLogicModel, Formula
 from kb.clm.time import ALWAYS, Span, merged, overlap
@@ -30,7 +33,8 @@ if TYPE_CHECKING:
 class Log:
     """`facts` has a table of the true facts of each predicate: the tick first, then the arguments, in that order.
 
-    `constants` numbers the constants of each type.
+    `constants` numbers the constants of each type, in the order of their names. A state has its real changes among
+    the `facts`, and itself in `runs`: the arguments, then a first and a last tick.
     """
 
     model: CausalLogicModel
@@ -38,10 +42,11 @@ class Log:
     facts: Mapping[str, Ints]
     coverage: Coverage
     start: int
+    runs: Mapping[str, Ints] = field(default_factory=dict)
 
     @staticmethod
     def of(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage) -> Log:
-        """The log of a frame with the columns predicate, args, tick and holds."""
+        """The log of a frame with the columns of `frame_schema`, and of its coverage as it was stated."""
         import polars as pl
 
         parts = {str(key[0]): part for key, part in frame.partition_by("predicate", as_dict=True).items()}
@@ -59,14 +64,29 @@ class Log:
         constants = {name: {constant: n for n, constant in enumerate(sorted(named[name]))} for name in types}
         enums = {name: pl.Enum(list(numbers)) for name, numbers in constants.items()}
         facts = {name: np.zeros((0, 1 + len(p.types)), np.int64) for name, p in model.predicates.items()}
-        for name, part in parts.items():
+        for name, part in ((name, part) for name, part in parts.items() if not model.predicates[name].state):
             typed = zip(columns[name], model.predicates[name].types, strict=True)
             numbers = [part["tick"], *(column.cast(enums[type_name]).to_physical() for column, type_name in typed)]
             table = np.column_stack([column.to_numpy().astype(np.int64) for column in numbers])
             facts[name] = distinct(table[part["holds"].to_numpy()])[0]
         ticks = [int(p["tick"].to_numpy().min()) for n, p in parts.items() if model.predicates[n].kind != "static"]
-        spans = {name: merged(coverage.get(name, ())) for name in model.predicates}
-        return Log(model, constants, facts, spans, model.start_of_time(min(ticks, default=None)))
+        spans = {name: merged(coverage.get(one.state or name, ())) for name, one in model.predicates.items()}
+        runs, numbering = {}, Numbering(model)
+        for name, state in model.states.items():
+            own = (
+                page
+                for one in (state, *state.changes)
+                if one.name in parts
+                for page in Columns.of_frame(parts[one.name])
+            )
+            rows = held(state, statements(state, own, numbering), spans[name])
+            for at, type_name in enumerate(state.types, 1):
+                rows[:, at] = [constants[type_name][one] for one in numbering.names(rows[:, at].tolist())]
+            true = [rows[(rows[:, 0] == about) & (rows[:, -1] > 0), 1:-1] for about in (ITSELF, STARTS, ENDS)]
+            runs[name] = true[0]
+            for change, events in zip(state.changes, true[1:], strict=True):
+                facts[change.name] = distinct(np.roll(events[:, :-1], 1, axis=1))[0]
+        return Log(model, constants, facts, spans, model.start_of_time(min(ticks, default=None)), runs)
 
     def number(self, type_name: str | None, name: str) -> int:
         """The number of a constant of some type, or with no type that of a predicate. A stranger matches nothing."""
@@ -89,6 +109,10 @@ class Log:
             parts.append(np.zeros((len(table), width + 2), np.int64))
             parts[-1][:, : table.shape[1]], parts[-1][:, 0] = table, self._predicates[name]
             parts[-1][:, width:] = ALWAYS if self.model.predicates[name].kind == "static" else table[:, :1]
+        for name, runs in self.runs.items():
+            parts.append(np.zeros((len(runs), width + 2), np.int64))
+            parts[-1][:, 0], parts[-1][:, width:] = self._predicates[name], runs[:, -2:]
+            parts[-1][:, 1 : runs.shape[1] - 1] = runs[:, :-2]
         rows = np.concatenate(parts)
         return Relation(rows[:, :width], rows[:, width], rows[:, width + 1])
 
@@ -103,6 +127,8 @@ class Log:
     def usable(self, effect: str, formulas: Iterable[Formula]) -> list[Span]:
         """The ticks at which the log covers the effect, and all causes of these formulas."""
         spans = overlap(self.coverage[effect], [(self.start, ALWAYS[1])])
+        if state := self.model.predicates[effect].state:
+            spans = overlap(spans, self.known_after(state, 1, 1))
         for formula in formulas:
             for cause in formula.causes:
                 if cause.lag is not None:

@@ -41,7 +41,9 @@ def started(log: Log) -> Log:
 
 def covered_together(log: Log) -> tuple[list[str], list[str]]:
     """The logged predicates to search, and those whose coverage would cost the others over half of their ticks."""
-    logged = [name for name, p in log.model.predicates.items() if p.kind == "logged" and len(log.facts[name])]
+    timed = [name for name, one in log.model.predicates.items() if one.kind == "logged" and one.form != "ends"]
+    if not (logged := [name for name in timed if len(log.facts[name])]):
+        raise InputError("discovery needs events, or states that start, and the log has none")
     logged.sort(key=lambda name: -len(log.events(name, log.coverage[name])))
     common, left_out = list(log.coverage[logged[0]]), []
     for name in logged:
