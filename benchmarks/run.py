@@ -13,7 +13,17 @@ from importlib import import_module
 
 import suite
 
-SUITES = ("fault_trees", "networks", "counterfactuals", "cut_sets", "histories", "tracing", "learning", "commands")
+SUITES = (
+    "fault_trees",
+    "networks",
+    "counterfactuals",
+    "cut_sets",
+    "histories",
+    "tracing",
+    "intervals",
+    "learning",
+    "commands",
+)
 
 
 def run(options: suite.Options) -> int:

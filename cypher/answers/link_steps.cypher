@@ -28,3 +28,5 @@ MATCH (entity:Entity {model: $model, type: predicate.types[position], name: step
 USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
 CREATE (step)-[:ARG {position: position}]->(entity)
+WITH count(*) AS _
+RETURN EXISTS { MATCH (n:Predicate {model: $model}) WHERE n.name IS NOT NULL AND n.state IS NOT NULL } AS has_states

@@ -2,6 +2,16 @@
 UNWIND $predicates AS properties
 MERGE (predicate:Predicate {model: $model, name: properties.name})
 SET predicate += properties
+WITH collect(predicate) AS predicates
+UNWIND predicates AS predicate
+CALL (predicate) {
+  MATCH (predicate)-[earlier:CHANGES]->()
+  DELETE earlier
+}
+CALL (predicate) {
+  MATCH (state:Predicate {model: $model, name: predicate.state}) WHERE state <> predicate
+  CREATE (predicate)-[:CHANGES]->(state)
+}
 WITH count(*) AS _
 UNWIND $formulas AS row
 MATCH (effect:Predicate {model: $model, name: row.effect})

@@ -6,4 +6,4 @@ CALL () {
 }
 WITH node ORDER BY node:Formula, node.number
 RETURN elementId(node) AS element, labels(node) AS labels, properties(node) AS properties,
-  [(node)<-[link:CONDITION_OF|PRODUCES|INHIBITS]-(other) | [elementId(other), type(link), properties(link)]] AS links
+  [(node)<-[link:CONDITION_OF|PRODUCES|INHIBITS|CHANGES]-(other) | [elementId(other), type(link), properties(link)]] AS links

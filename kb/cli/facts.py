@@ -15,7 +15,11 @@ from kb.views.text import table
 
 file_layout = options.together(
     click.option("--predicate", metavar="NAME", help="The predicate of every row."),
-    click.option("--columns", metavar="A,B,TIME", help="The columns that hold the arguments, with the time last."),
+    click.option(
+        "--columns",
+        metavar="A,B,TIME",
+        help="The columns that hold the arguments, with the time last. For an interval: A,B,start=C,end=D.",
+    ),
     click.option(
         "--where",
         multiple=True,

@@ -43,7 +43,13 @@ def link(transaction: Transaction, model: str, answer: str, graph: Graph) -> Non
     if any(True for _ in graph.labelled("Literal")):
         transaction.run("arguments/link_literals", model=model, id=answer)
     if any(True for _ in graph.labelled("Step")):
-        transaction.run("answers/link_steps", model=model, id=answer)
+        link_steps(transaction, model, answer)
+
+
+def link_steps(transaction: Transaction, model: str, answer: str) -> None:
+    """Tie an answer's steps to their facts and entities."""
+    if transaction.run("answers/link_steps", model=model, id=answer)[0]["has_states"]:
+        transaction.run("answers/link_states", model=model, id=answer)
 
 
 def find(transaction: Transaction, answer: str) -> Row | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from kb.clm.model import CausalLogicModel, Predicate
+from kb.clm.model import LEVELS, CausalLogicModel, Predicate, spell_signal
 from kb.clm.time import Clock
 from kb.errors import InputError, option, quoted
 from kb.store import answers
@@ -24,12 +24,28 @@ def _starts_after(successor: CausalLogicModel, tick: int, earlier: ModelRecord) 
     return successor.start not in (None, earlier.properties.get("start")) and tick < successor.start_of_time(None)
 
 
+def _changed_band(transaction: Transaction, name: str, used: Row, successor: CausalLogicModel) -> str | None:
+    """The ground signal, if any, whose stored readings were put in a band that is no longer its own."""
+    signal = predicate_of(used).state or ""
+    before, after = (
+        dict(line.removeprefix("band ").rsplit(": ", 1) for line in lines or ())
+        for lines in (used["bands"], successor.band_lines.get(signal))
+    )
+    if before and before != after:
+        for row in transaction.run("models/banded", model=name, signal=signal, levels=LEVELS):
+            own, whole = spell_signal(signal, tuple(row["args"])), spell_signal(signal, ())
+            if before.get(own, before.get(whole)) not in (None, after.get(own, after.get(whole))):
+                return own
+    return None
+
+
 def clear(transaction: Transaction, earlier: ModelRecord | None, successor: CausalLogicModel | None = None) -> None:
     """Remove the earlier model's definition. Its facts stay, so only a successor that reads them alike is allowed."""
     if earlier is None:
         return
     extents = summary_at(transaction, earlier.name, earlier.published_load).extents
-    for used in map(predicate_of, transaction.run("models/in_use", model=earlier.name)):
+    for row in transaction.run("models/in_use", model=earlier.name):
+        used = predicate_of(row)
         if successor is None or successor.predicates.get(used.name) != used:
             change = f"it no longer declares {used}"
         elif used.kind != "static" and successor.clock.zone != clock(earlier).zone:
@@ -42,6 +58,8 @@ def clear(transaction: Transaction, earlier: ModelRecord | None, successor: Caus
             and _starts_after(successor, extents[used.name].first, earlier)
         ):
             change = f"it starts after the first of them, at {successor.clock.spell(extents[used.name].first)}"
+        elif signal := _changed_band(transaction, earlier.name, row, successor):
+            change = f"the readings of {signal} are stored as low, ok or high by another band"
         else:
             continue
         raise InputError(

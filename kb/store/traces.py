@@ -41,11 +41,12 @@ def write(
     is_hypothesised = trace.is_hypothesised.tolist()
     elements: dict[int, str] = {}
 
-    def write_events(some: list[int], transaction: Transaction) -> list[str]:
+    def write_events(some: list[int], transaction: Transaction) -> list[str | None]:
         predicates, args, ticks = zip(*(trace.events[at] for at in some), strict=True)
         [row] = transaction.run(
             "trace/write_events",
             model=record.name,
+            published=record.published_load,
             predicates=predicates,
             args=args,
             ticks=ticks,
@@ -59,22 +60,28 @@ def write(
         numbers = _numbers(trace, some)
         for row, at in enumerate(some):
             event = trace.events[at]
-            labels = ("Step", "Hypothesised", *["Root"][: at in is_root])
+            status = ["Hypothesised"] if is_hypothesised[at] else ["Observed", "Event"]
+            labels = ("Step", *status, *["Root"][: at in is_root])
             shares = {name: column[row] for name, column in numbers.items()}
             place = {"predicate": event.predicate, "args": list(event.args), "tick": event.tick, "world": 0}
             graph.add(*labels, text=model.spell(event), holds=True, number=at, **place, **shares)
         return graphs.write(transaction, record.name, answer, graph)
 
-    for hypothesised, writer in ((False, write_events), (True, write_steps)):
-        kind = [at for at in range(len(trace.events)) if is_hypothesised[at] == hypothesised]
-        for first in range(0, len(kind), _EVENTS):
-            some = kind[first : first + _EVENTS]
-            elements.update(zip(some, lease.writing(partial(writer, some)), strict=True))
-    lease.writing(lambda transaction: transaction.run("answers/link_steps", **where))
+    for some in _batches([at for at, is_guess in enumerate(is_hypothesised) if not is_guess]):
+        found = zip(some, lease.writing(partial(write_events, some)), strict=True)
+        elements.update((at, element) for at, element in found if element)
+    # A change that follows from readings, or from an interval's end, has no node yet, and so gets a step.
+    for some in _batches([at for at in range(len(trace.events)) if at not in elements]):
+        elements.update(zip(some, lease.writing(partial(write_steps, some)), strict=True))
+    lease.writing(lambda transaction: answers.link_steps(transaction, record.name, answer))
     formulas = [*map(str, model.formulas)]
     for batch in _link_batches(trace, elements):
         lease.writing(partial(_write_links, {"id": answer, "formulas": formulas, **batch}))
     lease.writing(lambda transaction: transaction.run("answers/update", properties={"complete": True}, **where))
+
+
+def _batches(events: list[int]) -> Iterator[list[int]]:
+    return (events[first : first + _EVENTS] for first in range(0, len(events), _EVENTS))
 
 
 def _numbers(trace: Trace, some: list[int]) -> dict[str, list[float | None]]:

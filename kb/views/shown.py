@@ -35,8 +35,10 @@ class Shown(Answer):
             return [*lines, *_table(roots), "", tree(graph), *_changes(graph), ""]
         if len(graph.nodes) == 1 and "Claim" in graph.nodes[0].labels:
             return lines
-        for label in ("Predicate", "Formula"):
-            lines += _some([graph.nodes[at].properties["text"] for at in graph.labelled(label)])
+        predicates = [graph.nodes[at].properties for at in graph.labelled("Predicate")]
+        declared = (one for one in predicates if one.get("form") not in ("starts", "ends"))
+        lines += _some([line for one in declared for line in (one["text"], *one.get("bands", ()))])
+        lines += _some([graph.nodes[at].properties["text"] for at in graph.labelled("Formula")])
         lines += _table([node for node in graph.nodes if node.labels[0] not in ("Predicate", "Formula")])
         for kind, verb in (("UNDERCUTS", "undercuts"), ("CONTAINS", "contains")):
             lines += _some(self._links(kind, verb))

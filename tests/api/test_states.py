@@ -1,6 +1,7 @@
 """The facts of states and signals: however they are stated, reasoning sees the same runs and changes."""
 
 import random
+import re
 import warnings
 from datetime import datetime, timedelta
 from itertools import pairwise
@@ -12,6 +13,7 @@ import kb
 from kb.clm.facts.relation import Patterns
 from kb.clm.time import ALWAYS
 from kb.errors import InputError, KbWarning
+from kb.loaders import clm
 
 DECLARATIONS = """
 logged state Down(Host, Time)
@@ -319,3 +321,36 @@ def test_any_order_and_split_of_rows_gives_what_a_walk_through_the_ticks_does(se
 @pytest.mark.parametrize("seed", range(100, 103))
 def test_stored_rows_give_what_a_walk_through_the_ticks_does(seed, tmp_path, in_memory, load):
     check_against_brute_force(load("stored.clm", DATED), seed, tmp_path, in_memory)
+
+
+def test_a_saved_query_says_what_held_at_a_time(load, base, name):
+    model = load("stored.clm", DATED)
+    rows = ["Down(a, 2 until 6)", "Down(a, 3 until 4)", "starts Down(a, 2)", "starts Down(a, 8)", "Down(b, 5 until 5)"]
+    rows += ["ends Down(c, 3)", "starts Down(c, 7)", "ends Down(c, 7)", "Down(d, 1)", "not Down(d, 4)", "Down(d, 6)"]
+    rows += ["Load(a, 0.5, 1)", "Load(a, 0.9, 4)", "starts Load(a, low, 7)", "starts Calls(a, b, 0)"]
+    model.add_facts([re.sub(r"(?<= )(\d)\b(?!\.)", r"2026-03-01T00:0\1", row) for row in rows], last="2026-03-01T00:09")
+    held = runs(model, origin=FIRST_TICK)
+    for tick in range(10):
+        found = base.cypher(saved="holding", parameters={"model": name, "time": f"2026-03-01T00:0{tick}"})
+        expected = [tuple(key) for *key, first, last in held if first <= tick <= last]
+        assert [(row["state"], *row["args"]) for row in found] == expected
+
+
+def test_a_band_that_stored_readings_used_cannot_change(load):
+    load("stored.clm", DECLARATIONS).add_facts(["Load(a, 0.5, 1)", "Mode(on, 1)"])
+    for text in (DECLARATIONS.replace("0.2..0.8", "0.2..0.9"), DECLARATIONS + 'band Load("a"): 0..1'):
+        with pytest.raises(InputError, match=r'the readings of Load\("a"\) are stored .* by another band'):
+            load("stored.clm", text)
+    text = DECLARATIONS.replace("..100", "..200") + 'band Load("new"): 0..1\nband Mode: 0..1'
+    assert clm.from_text(load("stored.clm", text).export()) == clm.from_text(text)
+
+
+def test_the_formula_graph_leads_from_a_change_to_its_state(load, base, name, tmp_path):
+    for _ in range(2):
+        model = load("stored.clm", DECLARATIONS + f'0.{_}5: Load(H, "high", T) -> starts Down(H, T+1)')
+    [row] = base.cypher(saved="formula-graph", parameters={"model": name})
+    assert [node.get("name") for node in row["path"][::2]] == ["Load", None, "starts Down", "Down"]
+    shown = base.show(model.name, out=tmp_path / "model.svg")
+    assert "band Load: 0.2..0.8" in str(shown)
+    assert "starts Down(Host, Time)" not in str(shown)
+    assert "starts Down(Host, Time)" in (tmp_path / "model.svg").read_text()

@@ -18,6 +18,7 @@ EXPECTED = {
     "recent-answers": "argue submersion",
     "loads": "outage.facts",
     "latest-facts": "Alert(search, errors, 2026-03-01T14:08)",
+    "holding": "[]",
     "coverage": "2026-03-01T13:50",
     "explanation": "Fault(db, 2026-03-01T14:03)",
     "stories": "presumably",

@@ -5,7 +5,7 @@ MATCH (predicate:Predicate {model: $model}) WHERE predicate.name IS NOT NULL
 CALL (model, predicate) {
   MATCH (event:Event {model: $model, predicate: predicate.name})
   USING INDEX SEEK event:Event(model, predicate, tick)
-  WHERE event.tick IS NOT NULL AND event.load <= model.published_load
+  WHERE event.tick IS NOT NULL AND coalesce(event.load, 0) <= model.published_load
   RETURN event ORDER BY event.model DESC, event.predicate DESC, event.tick DESC LIMIT 5000
 }
 WITH event LIMIT 30000

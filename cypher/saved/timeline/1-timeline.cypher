@@ -10,5 +10,5 @@ WHERE entity.load <= published
 MATCH (entity)<-[:ARG]-(event:Event|NonEvent|Step)
 WHERE event.load <= published OR (event:Step AND event.impact IS NOT NULL)
 WITH DISTINCT event ORDER BY event.tick DESC LIMIT 100
-RETURN event.text AS event, CASE WHEN event:Step THEN 'hypothesised' ELSE 'observed' END AS status,
+RETURN event.text AS event, CASE WHEN event:Hypothesised THEN 'hypothesised' ELSE 'observed' END AS status,
   COLLECT { MATCH (event)-[link:ROOTED_IN]->(root) RETURN root.text ORDER BY link.share DESC LIMIT 1 }[0] AS main_root

@@ -8,7 +8,7 @@ MATCH (entity:Entity {model: $model, type: type, name: $entity})
 USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
 MATCH (entity)<-[:ARG]-(event)
-WHERE 'Event' IN labels(event) AND event.load <= published AND $event IN ['', event.text]
+WHERE 'Event' IN labels(event) AND coalesce(event.load, 0) <= published AND $event IN ['', event.text]
 WITH event ORDER BY event.tick DESC LIMIT 1
 MATCH (event)<-[:CAUSES*0..8]-(cause)
 WITH DISTINCT cause LIMIT 60

@@ -7,7 +7,7 @@ WITH DISTINCT model.published_load AS published, type
 MATCH (entity:Entity {model: $model, type: type, name: $entity})
 USING INDEX SEEK entity:Entity(model, type, name)
 WHERE entity.load <= published
-MATCH (entity)<-[:ARG]-(event) WHERE 'Event' IN labels(event) AND event.load <= published
+MATCH (entity)<-[:ARG]-(event) WHERE 'Event' IN labels(event) AND coalesce(event.load, 0) <= published
 WITH DISTINCT event ORDER BY event.tick DESC LIMIT 1000
 MATCH (event)-[link:ROOTED_IN]->(root)
 RETURN root.text AS root, root:Hypothesised AS hypothesised, round(sum(link.share), 2) AS events

@@ -40,8 +40,9 @@ PARAMETERS = {
     "atom": "an atom's name",
     "entity": "a constant, without quotes",
     "event": "an event's text; blank for the entity's latest",
+    "time": "a tick, or a time such as 2026-03-01T14:07 in the model's zone; blank for the latest",
 }
-OPTIONAL = ("answer", "event")
+OPTIONAL = ("answer", "event", "time")
 PARAMETER = re.compile(r"\$(\w+)")
 
 

@@ -98,7 +98,8 @@ def _unfolded(graph: Graph) -> Graph:
     if not any("Formula" in node.labels for node in graph.nodes):
         return graph
     nodes, links, copies = list(graph.nodes), [], dict[int, int]()
-    for link in graph.relationships:
+    # The name of a change says which state it changes.
+    for link in (link for link in graph.relationships if link.type != "CHANGES"):
         if link.type != "CONDITION_OF":
             if link.end not in copies:
                 copies[link.end] = len(nodes)
