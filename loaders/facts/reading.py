@@ -47,10 +47,16 @@ class Reader:
         chunks = (
             states.statements(chunk, model, times, table.name) if model.states else times.ticks(chunk)
             for table, rows, again in parts(source, self._arranger, self._options)
-            for times in [Times(table, model.clock, self._options, self._months, again)]
+            for times in [Times(table, model.clock, self._options, self._months, partial(_with_ends, again))]
             for chunk in rows
         )
         return outliers.checked(chunks, timed, model.clock, model.start, name_of(source))
+
+
+def _with_ends(rows: Callable[[], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:
+    """The rows, and those of intervals once more with their ends as their times."""
+    for chunk in rows():
+        yield from (chunk.with_columns(time=name) for name in ("time", "end") if name in chunk.columns)
 
 
 def name_of(source: Any) -> str:

@@ -251,8 +251,11 @@ def _mismatch(
     predicate: Predicate, picked: _Picked, cells: Sequence[tuple[str, str | None]], spare: list[int], layout: Layout
 ) -> str:
     advice = f"choose its columns with {option('columns')}"
+    intervals = ", or for an interval start=COLUMN,end=COLUMN" * (predicate.form == "state")
+    advice += intervals
     if predicate.kind != "static" and picked.time is None and not layout.time_is_last:
-        return f'{predicate} needs a "time" column; or list the columns with {option("columns")}, the time last'
+        remedy = f"list the columns with {option('columns')}, the time last{intervals}"
+        return f'{predicate} needs a "time" column; or {remedy}'
     if blank := [cells[at][0] for at in picked.args if cells[at][1] is None]:
         return f"column {quoted(blank[0])} is blank, but {predicate} needs an argument there"
     if picked.time is not None and cells[picked.time][1] is None:

@@ -14,7 +14,7 @@ from .cells import refuse
 from .outliers import is_never
 from .times import Times
 
-# What metrics have in place of a reading that was not taken.
+# What exports have in place of a reading that was not taken, or of an end that has not come.
 MISSING = ("nan", "-nan", "na", "n/a", "null")
 
 _PREDICATE, _TICK, _MOMENT, _END = pl.col("predicate"), pl.col("tick"), pl.col("moment"), pl.col("end")
@@ -31,6 +31,7 @@ def statements(rows: pl.DataFrame, model: CausalLogicModel, times: Times, source
         form=_PREDICATE.replace_strict(forms), state=_PREDICATE.replace_strict(states, return_dtype=pl.String)
     )
     is_signal = pl.col("state").is_in([name for name, form in forms.items() if form == "signal"]).fill_null(False)
+    rows = rows.with_columns(end=pl.when(~_END.str.to_lowercase().is_in([*MISSING, "nat", "none", "-"])).then(_END))
     _check(rows, is_signal, source)
     start = times.moments_and_ticks(rows)
     end = times.moments_and_ticks(rows.with_columns(time="end"))

@@ -178,7 +178,14 @@ def test_a_placeholder_for_never_is_no_end(in_memory, csv):
     model = in_memory(DATED)
     rows = csv("host,start,end", "a,2026-03-01T00:01,0001-01-01T00:00:00Z", "b,2026-03-01T00:03,9999-12-31")
     model.add_facts(rows, predicate="Down")
-    assert runs(model, origin=FIRST_TICK) == [("Down", "a", 1, 3), ("Down", "b", 3, 3)]
+    model.add_facts(csv("host,start,end", "c,2026-03-01T00:02,-", "d,2026-03-01T00:02,NULL"), predicate="Down")
+    assert [row[1:] for row in runs(model, origin=FIRST_TICK)] == [("a", 1, 3), ("b", 3, 3), ("c", 2, 3), ("d", 2, 3)]
+
+
+def test_an_end_may_show_the_order_of_day_and_month(in_memory, csv):
+    model = in_memory(DATED)
+    model.add_facts(csv("host,start,end", "a,01/03/2026 00:00,14/03/2026 00:00"), predicate="Down")
+    assert runs(model, origin=FIRST_TICK) == [("Down", "a", 0, 13 * 24 * 60 - 1)]
 
 
 @pytest.mark.parametrize(
