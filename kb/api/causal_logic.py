@@ -238,7 +238,7 @@ class CausalLogic(Model):
         about = self._about(f"What follows{ahead}" + (f" that fits {query}" if query else ""), evidence)
         asked = replace(evidence.question, query=query)
         about["question"] = str(asked)
-        nodes, edges = chains(evidence, found)
+        nodes, edges = chains(compiled, evidence, found)
         answer = Predictions(**about, predictions=forecasts, complete=found.complete, steps=nodes, edges=edges)
         chosen = {**self._window(since, until), "steps": steps, "top": top, "threshold": threshold}
         return written(self._keep(answer, asked, chosen), out)

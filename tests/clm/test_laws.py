@@ -85,7 +85,8 @@ def check_explanations(case, answer):
         for edge in explanation.edges:
             cause, effect = explanation.steps[edge.cause], explanation.steps[edge.effect]
             assert effect.holds != edge.inhibits
-            assert any((cause.event, cause.holds) in causes for _, _, causes in case.formulas[effect.event])
+            is_run = effect.event.predicate == "S" and cause.event.args == effect.event.args and cause.holds
+            assert is_run or any((cause.event, cause.holds) in causes for _, _, causes in case.formulas[effect.event])
         is_in_turn &= bool(hypothesised)
         remaining = [
             one for one in remaining if not (hypothesised and all(one[1][s.event, s.world] for s in hypothesised))
@@ -121,11 +122,16 @@ def test_predictions_have_the_probabilities_of_brute_force_and_come_in_order(see
 def test_a_trace_shares_out_the_likeliest_history(seed):
     case = answerable(seed, clauses=False, hidden=seed % 3 > 0)
     answer, histories = case.loaded().trace(), case.histories()
-    true = {event_of(case, root.event) for root in answer.roots}
-    own = [weight for weight, values in histories if {event for (event, _), value in values.items() if value} == true]
-    assert (answer.optimal, own) == (True, [approx(max(weight for weight, _ in histories))])
+    traced, best = {event_of(case, root.event) for root in answer.roots}, max(weight for weight, _ in histories)
+    likeliest = (
+        {event for (event, _), value in values.items() if value}
+        for weight, values in histories
+        if weight == approx(best, rel=1e-9, abs=0)
+    )
+    [true] = [true for true in likeliest if case.passed(true).keys() == traced]
     ends = case.ends(true)
-    impacts = {case.model.spell(root): sum(one[root] for one in ends.values()) for root in true}
+    impacts = {case.model.spell(root): sum(one[root] for one in ends.values()) for root in traced}
+    assert answer.optimal
     assert {root.event: root.impact for root in answer.roots} == approx(impacts, abs=1e-9)
 
 
@@ -136,7 +142,7 @@ def test_explain_trace_and_ask_agree_about_one_event(seed):
     for literal in case.spelled(case.stated)[-2:]:
         best = model.explain(literal).best
         for step in (step for step in best.steps if step.status == "hypothesised"):
-            assert (step.text in traced) == step.holds
+            assert (step.text in traced) == step.holds or step.event.predicate in ("S", "ends S")
             assert step.posterior == approx(model.ask(step.text).probability)
 
 
@@ -145,15 +151,18 @@ def answers(model, case, seed, **options):
     [event] = some_events(case, seed, 1)
     found = [model.ask(f"{case.model.spell(event)} {case.clauses}", **options).probability]
     for one in model.explain(case.clauses, **options).explanations:
-        steps = [step for step in one.steps if step.event.predicate in "HGL"]
+        steps = [step for step in one.steps if step.event.predicate not in ("Mood", "Purr")]
         found += [
             one.relative,
             *(value for step in steps for value in (step.text, step.world, step.holds, step.posterior)),
         ]
     for one in model.predict(case.clauses, **options).predictions:
-        found += [one.event, one.probability, *one.chain] if one.event[0] in "HGL" else []
+        found += [one.event, one.probability, *one.chain] if one.event[0] not in "MP" else []
     return found + [
-        value for root in model.trace(**options).roots if root.event[0] in "HGL" for value in (root.event, root.impact)
+        value
+        for root in model.trace(**options).roots
+        if root.event[0] not in "MP"
+        for value in (root.event, root.impact)
     ]
 
 
@@ -203,7 +212,9 @@ def test_little_effort_may_lose_a_proof_but_never_gives_a_false_one(seed):
     shown = {(step.event, step.world): step.holds for step in answer.best.steps if step.status != "forced"}
     histories = case.histories()
     fitting = [weight for weight, values in histories if all(values[key] == value for key, value in shown.items())]
-    assert max(fitting) == approx(max(weight for weight, _ in histories)) if answer.optimal else answer.quality.reason
+    assert (
+        max(fitting) / max(weight for weight, _ in histories) == approx(1) if answer.optimal else answer.quality.reason
+    )
 
 
 def test_a_stored_model_answers_like_one_in_memory(seed, address, name, tmp_path):

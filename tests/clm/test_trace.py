@@ -26,7 +26,7 @@ def small_pieces(monkeypatch):
 def logs(count):
     """Cases with no hidden event."""
     cases = (random_case(seed, hidden=False) for seed in range(count))
-    return (case for case in cases if case.stated and not case.has_negative_cycle)
+    return (case for case in cases if not case.model.states and case.stated and not case.has_negative_cycle)
 
 
 def traced(case, since=None, **limits):
@@ -44,7 +44,7 @@ def listed(found):
 
 @pytest.mark.parametrize("since", [0, 2])
 def test_shares_impacts_and_roots_are_those_of_the_definition(since):
-    for case in logs(80):
+    for case in logs(120):
         found, passed, ends = traced(case, since), case.passed(case.stated), case.ends(case.stated)
         assert listed(found) == {event: approx(passed[event]) for event in found.events}
         impacts = {root: sum(own[root] for event, own in ends.items() if event.tick >= since) for root in ends}
@@ -63,7 +63,7 @@ def test_with_too_many_causes_the_largest_are_kept_impacts_stay_exact_and_roots_
     monkeypatch.setattr(trace, "_EDGES_AN_EVENT", 1)
     monkeypatch.setattr(roots, "_CARRIED", 3)
     cut = 0
-    for case in logs(200):
+    for case in logs(250):
         found, whole, ends = traced(case, stored_edges=0), traced(case), case.ends(case.stated)
         cut += found.most_causes is not None
         assert found.impact.tolist() == approx(whole.impact.tolist())

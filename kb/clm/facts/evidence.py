@@ -101,8 +101,10 @@ class Evidence:
 
     def _force(self, literal: Literal, stored: int) -> None:
         event = self.events[literal.atom]
-        if self.forced.setdefault((event, literal.world), literal.positive) != literal.positive:
-            raise InputError(f"{quoted(literal.atom)} is forced both ways in one world")
+        values = {event: literal.positive} | dict.fromkeys(self._rivals(event, literal), False)
+        for one, value in values.items():
+            if self.forced.setdefault((one, literal.world), value) != value:
+                raise InputError(f"{quoted(self.model.spell(one))} is forced both ways in one world")
         if not literal.world:
             if stored != UNKNOWN:
                 raise InputError(
@@ -110,7 +112,18 @@ class Evidence:
                     f'Ask "had {literal}" instead, or hide the later facts with {option("until")}.',
                     Place("question"),
                 )
-            self.given[event] = literal.positive
+            self.given |= values
+
+    def _rivals(self, event: Event, literal: Literal) -> list[Event]:
+        """A signal has one value at a time, so forcing it or its start rules out the others."""
+        predicate = self.model.predicates[event.predicate]
+        if self.model.predicates[predicate.state or predicate.name].form != "signal":
+            return []
+        if predicate.form == "ends" or (predicate.lasts and not literal.positive):
+            remedy = 'Force the value that it has instead, or "not starts" this one.'
+            raise InputError(f'a signal always has a value, so "{literal}" cannot be forced. {remedy}')
+        others = self.numbering.names(self.domain(predicate.types[-1]).tolist()) if literal.positive else []
+        return [event._replace(args=(*event.args[:-1], value)) for value in others if value != event.args[-1]]
 
     def _observe(self, literal: Literal, stored: int) -> None:
         event = self.events[literal.atom]
@@ -125,7 +138,10 @@ class Evidence:
         """For each predicate by number, the ticks at which what is not stated is false."""
         before, coverage = (ALWAYS[0], self.since - 1), self.facts.coverage
         kinds = self.numbering.predicates
-        return [[ALWAYS] if one.kind == "static" else merged([before, *coverage.get(one.name, ())]) for one in kinds]
+        return [
+            [ALWAYS] if one.kind == "static" or one.context else merged([before, *coverage.get(one.name, ())])
+            for one in kinds
+        ]
 
     @cached_property
     def covered(self) -> Relation:
@@ -154,11 +170,16 @@ class Evidence:
         return (stated.false.rows_of(events) >= 0) | (self._given.rows_of(events) >= 0)
 
     def stated_events(self, first: int) -> Ints:
-        """Every event from a tick on that is stored as true or false, and every one that the question settles."""
-        timed = [number for number, one in enumerate(self.numbering.predicates) if one.kind != "static"]
+        """Every event from a tick on that is stored as true or false, and every one that the question settles.
+
+        The first tick of a state's run stands for all of it. Context is left out, as nothing explains it.
+        """
+        timed = [
+            number for number, one in enumerate(self.numbering.predicates) if one.kind != "static" and not one.context
+        ]
         patterns = Patterns.of_predicates(timed, (first, ALWAYS[1]))
-        stored = [one.starts(one.overlapping(patterns).row) for one in self.facts.fetch(patterns)]
-        return np.concatenate([*stored, self.numbering.rows(self.given)])
+        stored = np.concatenate([one.starts(one.overlapping(patterns).row) for one in self.facts.fetch(patterns)])
+        return np.concatenate([stored[stored[:, -1] >= first], self.numbering.rows(self.given)])
 
     @cached_property
     def last_observed(self) -> int:
@@ -171,7 +192,7 @@ class Evidence:
     def quality(self) -> Quality:
         """The best that any answer on this evidence can be."""
         skipped = [(self.start, self.since - 1)]
-        timed = (name for name, one in self.model.predicates.items() if one.kind != "static")
+        timed = (name for name, one in self.model.predicates.items() if one.kind != "static" and not one.context)
         is_known = all(length(overlap(self.facts.coverage.get(name, ()), skipped)) == length(skipped) for name in timed)
         return Quality(Gap.NONE if is_known else Gap.SINCE)
 

@@ -7,10 +7,11 @@ without the tick is its *key*.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
-from kb.clm.facts.joins import Ints
+from kb.clm.facts.joins import Ints, Mask
 from kb.clm.model import CausalLogicModel, Event
 
 
@@ -21,11 +22,31 @@ class Numbering:
         self.predicates = list(model.predicates.values())
         self.width = 1 + max(len(predicate.types) for predicate in self.predicates)
         self._names = list(model.predicates)
+        self._changes: dict[str | None, Ints] = {}
         self._numbers = {name: number for number, name in enumerate(self._names)}
         self.numbers([constant for _, args in model.constants for constant in args if constant is not None])
 
     def __getitem__(self, name: str) -> int:
         return self._numbers[name]
+
+    def forms(self, *forms: str) -> Mask:
+        """For each predicate, whether it has one of these forms."""
+        return np.isin(self._forms, forms)
+
+    @cached_property
+    def _forms(self) -> np.typing.NDArray[np.str_]:
+        return np.array([predicate.form for predicate in self.predicates])
+
+    @cached_property
+    def is_context(self) -> Mask:
+        return np.array([predicate.context for predicate in self.predicates])
+
+    def changes(self, change: str | None) -> Ints:
+        """For each predicate, the `starts` or `ends` of its state, or with None that state. Any other stays itself."""
+        if change not in self._changes:
+            names = (f"{change} {p.state}" if change and p.state else p.state or p.name for p in self.predicates)
+            self._changes[change] = np.array([self._numbers[name] for name in names])
+        return self._changes[change]
 
     def numbers(self, names: Sequence[str]) -> Ints:
         for name in dict.fromkeys(names):

@@ -59,7 +59,9 @@ def held(state: Predicate, stated: Statements, coverage: Sequence[Span], until: 
     stated = stated.only(stated.tick <= until)
     if (span := stated.span(until)) is None:
         return np.zeros((0, len(state.types) + 4), np.int64)
-    log = _Log(coverage or [span])
+    # Context is never unknown: it stays as it was last seen.
+    log = _Log([((coverage or [span])[0][0], ALWAYS[1])] if state.context else coverage or [span])
+    last = ALWAYS[1] if state.context else until
     if state.kind == "open":
         true, false = _observed(stated)
     else:
@@ -69,7 +71,13 @@ def held(state: Predicate, stated: Statements, coverage: Sequence[Span], until: 
     denials = distinct(np.column_stack([false.about, false.args, false.tick]))[0]
     denials = denials[~_is_within(denials, runs)]
     rows = np.concatenate([runs, np.column_stack([denials, denials[:, -1]])])
-    rows = np.column_stack([rows[:, :-1], np.minimum(rows[:, -1], until), np.arange(len(rows)) < len(runs)])
+    rows = np.column_stack(
+        [
+            rows[:, :-1],
+            np.where((rows[:, -1] >= until) & (rows[:, 0] == ITSELF), last, rows[:, -1]),
+            np.arange(len(rows)) < len(runs),
+        ]
+    )
     return rows[rows[:, -3] <= until]
 
 

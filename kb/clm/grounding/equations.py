@@ -28,13 +28,16 @@ class Equations:
     """`model` is the causal model, in which what is known is observed, and `atoms` has each node's.
 
     An unknown event without formulas is a fair coin. With `described`, the model is one to keep: each coin is named
-    for its ground formula, and atoms carry their events. More than `most` ground formulas raise TooLarge.
+    for its ground formula, and atoms carry their events. With `keep_known`, which that implies, known
+    causes stay atoms and not constants. More than `most` ground formulas raise TooLarge.
     """
 
-    def __init__(self, network: GroundNetwork, most: float, *, described: bool = False) -> None:
-        if (most := most - np.count_nonzero(network.opened[network.causes] & (network.causes != NO_CAUSE))) < 0:
+    def __init__(
+        self, network: GroundNetwork, most: float, *, described: bool = False, keep_known: bool = False
+    ) -> None:
+        if (most := most - np.count_nonzero(network.is_loose[network.causes] & (network.causes != NO_CAUSE))) < 0:
             raise TooLarge
-        self._network, self._described = network, described
+        self._network, self._described, self._keep_known = network, described, described or keep_known
         spell, size = network.evidence.model.spell, len(network)
         self._events = network.events_of(range(size))
         self._names = [spell(event) for event in self._events]
@@ -50,6 +53,8 @@ class Equations:
         }
         self._background: dict[str, Background] = {}
         self._attributes: dict[str, dict[str, Any]] = {}
+        cycles = cycles_of(network, is_kept=self._keep_known)
+        self._cycle = {event: number for number, members in enumerate(cycles) for event in members}
         equations: dict[str, Formula] = {}
         for node, atom in self.atoms.items():
             predicate, args, tick = self._events[node % size]
@@ -62,7 +67,7 @@ class Equations:
                 self._background[atom.name] = Background(0.5)
             else:
                 equations[atom.name] = Constant(bool(self._values[node]))
-        for members in cycles_of(network):
+        for members in cycles:
             for world in range(len(self._nodes)):
                 own = [world * size + event for event in members if self._has_entry[world * size + event]]
                 most -= self._unroll(own, equations, most)
@@ -103,7 +108,7 @@ class Equations:
             for cause, positive in zip(causes, signs, strict=True):
                 if cause == NO_CAUSE:
                     continue
-                if self._has_entry[nodes[cause]] or self._values[nodes[cause]] == UNKNOWN or self._is_kept(cause):
+                if self._values[nodes[cause]] == UNKNOWN or self._is_kept(nodes[cause], event):
                     conditions.append(self.atoms[nodes[cause]] if positive else Not(self.atoms[nodes[cause]]))
                 elif self._values[nodes[cause]] != positive:
                     break
@@ -123,11 +128,12 @@ class Equations:
                 firing[bool(compiled.produces[formula])].append(coin)
         return all_of([any_of(firing[True]), *([Not(any_of(firing[False]))] if firing[False] else [])])
 
-    def _is_kept(self, cause: int) -> bool:
-        """In a model to keep, a later `had` may force any event."""
-        return (
-            self._described and self._network.evidence.model.predicates[self._events[cause].predicate].kind != "static"
-        )
+    def _is_kept(self, node: int, effect: int) -> bool:
+        """Whether a known cause stays an atom: on a cycle, or where it may be forced or doubted later."""
+        cause = node % len(self._events)
+        if self._keep_known:
+            return self._network.evidence.model.predicates[self._events[cause].predicate].kind != "static"
+        return self._has_entry[node] and self._cycle.get(cause, -1) == self._cycle.get(effect)
 
     def _coin_name(self, row: int, event: int) -> str:
         if not self._described:
@@ -147,7 +153,7 @@ class Equations:
         """A coin, which is assumed to take its likelier value."""
         self._background[name] = Background(probability, None if probability == 0.5 else probability > 0.5)
         if self._described:
-            self._attributes[name] = {"formula": str(self._network.evidence.model.formulas[formula])}
+            self._attributes[name] = {"formula": str(self._network.compiled.formulas[formula])}
         return Atom(name)
 
     def _unroll(self, nodes: list[int], equations: dict[str, Formula], most: float) -> int:

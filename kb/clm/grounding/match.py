@@ -25,10 +25,10 @@ from kb.clm.grounding.templates import ANY, FIRST, LAST, MEMBER, SEED, ZERO, Slo
 class Reading:
     """Which ground formulas count. By default, those whose causes hold if all that is not a fact is false.
 
-    `true` gives the facts that fit some patterns, and `domain` the constants of a type. No cause lies before `start`.
-    A join of more than `most` rows raises TooLarge. Events in `also` count as true as well, and so, given `covered`,
-    does every event outside it. A negated cause with a time is taken to hold unless `negations` is set, and every
-    cause with a time unless `timed` is.
+    `true` gives the facts that fit some patterns, and `domain` a type's constants in the order of their names. No cause
+    lies before `start`. A join of more than `most` rows raises TooLarge. Events in `also` count as true as well, and
+    so, given `covered`, does every event outside it. A negated cause with a time is taken to hold unless `negations`
+    is set, and every cause with a time unless `timed` is.
     """
 
     true: Callable[[Patterns], Relation]
@@ -92,7 +92,7 @@ def match(template: Template, reading: Reading, seeds: Patterns | None = None, a
     found = Matches(template, template.blank.copy(), frozenset(template.types))
     if seeds is not None:
         found = _seeded(found, seeds, at, reading)
-    if template.timed:
+    if template.timed and not template.outline.is_law:
         rows = found.rows
         rows[:, FIRST] = np.maximum(rows[:, FIRST], reading.start + template.lags.max(axis=1)[rows[:, MEMBER]])
         found = found._replace(rows=rows[rows[:, FIRST] <= rows[:, LAST]])
@@ -107,7 +107,12 @@ def match(template: Template, reading: Reading, seeds: Patterns | None = None, a
         found = (_joined if conditions[place].positive else _without)(found, place, reading)
     for pair in template.outline.distinct:
         found = found.filled(pair, reading)
-        found = found._replace(rows=found.rows[found.rows[:, pair[0]] != found.rows[:, pair[1]]])
+        left, right = found.rows[:, pair].T
+        if template.outline.is_ordered:
+            domain = reading.domain(template.types[pair[0]])
+            by_number = domain.argsort()
+            left, right = (by_number[domain.searchsorted(side, sorter=by_number)] for side in (left, right))
+        found = found._replace(rows=found.rows[left < right if template.outline.is_ordered else left != right])
     return found
 
 

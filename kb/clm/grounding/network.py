@@ -123,13 +123,17 @@ class GroundNetwork:
         return np.where(is_cause & (held == UNKNOWN), nodes, NO_CAUSE), ~is_ruled_out.any(axis=1)
 
     @cached_property
+    def is_loose(self) -> Mask:
+        """The events that are unknown, or that a hypothetical world may change."""
+        return (self.values[0] == UNKNOWN) | (self.worlds[-1] > 0)
+
+    @cached_property
     def parts(self) -> Ints:
         """A label for each event. Unknown values, cycles and observed formulas tie events into one part."""
         row, place = (self.causes != NO_CAUSE).nonzero()
         causes, effects = self.causes[row, place], self.effects[row]
-        is_loose = (self.values == UNKNOWN).any(axis=0) | self.worlds.any(axis=0)
         may_cycle = (self.ticks[causes] == self.ticks[effects]) & self.compiled.cyclic[self.events[causes, 0]]
-        ties = [np.array([causes, effects])[:, is_loose[causes] | may_cycle]]
+        ties = [np.array([causes, effects])[:, self.is_loose[causes] | may_cycle]]
         for _, nodes in self.observed_formulas:
             events = np.array(list(nodes.values())) % len(self)
             ties.append(np.array([events[1:], events[:-1]]))

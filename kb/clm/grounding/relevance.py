@@ -20,6 +20,7 @@ from kb.budget import Budget
 from kb.clm.facts.evidence import FALSE, TRUE, UNKNOWN, Evidence
 from kb.clm.facts.joins import Ints, Mask, codes, ranges
 from kb.clm.facts.relation import Patterns, Relation
+from kb.clm.facts.runs import is_given
 from kb.clm.grounding.match import Reading, listed, match
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
 from kb.clm.grounding.templates import SEED, CompiledModel
@@ -36,6 +37,8 @@ NOTHING: Ints = np.zeros(0, np.int64)
 
 # What is known of each event so far: its value, whether it leads to an observation, and how far it is grounded.
 _VALUE, _INFORMS, _OPENED, _SURROUNDED, _LEFT_OUT, _DOUBTED = range(6)
+# Marks an event as opened that has no formulas, since it is simply given in every world.
+_GIVEN = 2
 # A ground formula whose causes are all known never reaches a solver, so many of them count as one.
 _SETTLED_PER_FORMULA = 20
 
@@ -81,7 +84,10 @@ class Grounder:
         self.named = dict(
             zip(evidence.events, self.number(evidence.numbering.rows(evidence.events.values())).tolist(), strict=True)
         )
-        self.forced = {(self.named[one.atom], one.world): one.positive for one in evidence.question.interventions}
+        forced = self.number(evidence.numbering.rows(event for event, _ in evidence.forced)).tolist()
+        self.forced = {
+            (at, world): value for at, ((_, world), value) in zip(forced, evidence.forced.items(), strict=True)
+        }
         self._marks[_INFORMS, [event for event, world in self.forced if not world]] = False
         self.seek(self.atoms_of(evidence.question.observations))
         self.reading = Reading(
@@ -134,7 +140,7 @@ class Grounder:
         """The ground formulas for and against the events, as rows: the formula, the effect, and the causes."""
         rows = self.events[events]
         seeds, predicates, found = Patterns.of_events(rows), set(rows[:, 0].tolist()), [self._formulas[0]]
-        for template in self.compiled.templates:
+        for template in self.compiled.with_laws:
             if not predicates.isdisjoint(template.predicates[0]):
                 self.budget.check()
                 matches = (
@@ -157,7 +163,7 @@ class Grounder:
         seeds, predicates = Patterns.of_events(rows), set(rows[:, 0].tolist())
         span = rows[:, -1], np.full(len(rows), last)
         causes, effects = [NOTHING], [rows[:0]]
-        for template in self.compiled.templates:
+        for template in self.compiled.with_laws:
             for at in template.timed if wanted is None or not wanted.isdisjoint(template.predicates[0]) else ():
                 if not predicates.isdisjoint(template.predicates[at]):
                     self.budget.check()
@@ -178,7 +184,8 @@ class Grounder:
         events = events[(self._marks[_OPENED, events] == 0) & (self.events[events, -1] >= self.evidence.since)]
         if not len(events):
             return events
-        table = self.into(np.setdiff1d(events, [event for event, world in self.forced if not world]))
+        given = events[is_given(self.evidence, self.events[events], self.values[events])]
+        table = self.into(np.setdiff1d(events, [*given, *(event for event, world in self.forced if not world)]))
         causes, is_cause = table[:, 2:], table[:, 2:] != NO_CAUSE
         is_loose = is_cause & (
             (self.values[causes] == UNKNOWN) | (self._marks[_DOUBTED, causes] > 0) | self._everything
@@ -189,6 +196,7 @@ class Grounder:
         self._size += size
         self._formulas.append(table)
         self._marks[_OPENED, events], self._marks[_LEFT_OUT, events] = True, False
+        self._marks[_OPENED, given] = _GIVEN
         row, place = is_loose.nonzero()
         needed = causes[row, place]
         if self._everything:
@@ -310,7 +318,7 @@ class Grounder:
         table, is_kept = np.concatenate(self._formulas), np.append(self._marks[_OPENED] > 0, False)
         is_kept[table[:, 2:]] = True
         is_used = is_kept.copy()
-        is_kept[list(self.named.values())] = is_kept[others] = True
+        is_kept[[*self.named.values(), *(event for event, _ in self.forced)]] = is_kept[others] = True
         kept = is_kept[:-1].nonzero()[0]
         kept = kept[self.evidence.numbering.order(self.events[kept])]
         number = np.full(len(is_kept), NO_CAUSE)
@@ -319,21 +327,23 @@ class Grounder:
         table = table[codes(table)[0].argsort(kind="stable")]
         value, _, opened, surrounded, left_out, _ = self._marks[:, kept]
         gaps = np.where(left_out, Gap.LEFT_OUT, Gap.CAUSES * (opened == 0) | Gap.EFFECTS * (surrounded == 0))
-        by_world = self._worlds(np.where(left_out, FALSE, value), number)
+        by_world = self._worlds(np.where(left_out, FALSE, value), opened == _GIVEN, number)
+        opened = opened == 1
         by_event = (
             self.events[kept],
-            opened > 0,
+            opened,
             np.where((value == UNKNOWN) & is_used[kept], gaps, 0) | Gap.LEFT_OUT * opened * bool(self._narrowing),
         )
         return GroundNetwork(self.compiled, self.evidence, *by_event, *by_world, table[:, 1], table[:, 0], table[:, 2:])
 
-    def _worlds(self, actual: Ints, number: Ints) -> tuple[Ints, Ints, Mask]:
+    def _worlds(self, actual: Ints, is_fixed: Mask, number: Ints) -> tuple[Ints, Ints, Mask]:
         """For each world and event, the world of its node, its value there, and whether that is forced."""
         shape = 1 + len(self.changed), len(actual)
         worlds, values, forced = np.zeros(shape, np.int64), np.full(shape, UNKNOWN), np.zeros(shape, np.bool_)
         values[0] = actual
         for world, events in enumerate(self.changed, 1):
             worlds[world:, number[events][number[events] >= 0]] = world
+        worlds[:, is_fixed] = 0
         for (event, world), value in self.forced.items():
             if world < len(worlds):
                 worlds[world:, number[event]], values[world, number[event]] = world, value

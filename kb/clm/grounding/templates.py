@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +19,9 @@ import numpy as np
 from kb.clm.facts.joins import Floats, Ints, Mask
 from kb.clm.facts.numbering import Numbering
 from kb.clm.facts.relation import Relation
+from kb.clm.grounding.laws import Law, laws_of
 from kb.clm.model import CausalLogicModel, Formula, Kind, Term, Variable
 from kb.clm.time import ALWAYS
-from kb.logic.order import reachable
 
 # The slots that every match has: which seed and which formula it came from, the first and last tick at which its window
 # may open, and a zero to pad keys with.
@@ -50,6 +51,8 @@ class Outline(NamedTuple):
     conditions: tuple[Slots, ...]
     distinct: tuple[tuple[int, int], ...]
     types: tuple[tuple[int, str], ...]
+    is_law: bool
+    is_ordered: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,9 +91,12 @@ class Template:
         return Template(self.outline, self.formulas[which], blank, self.lags[which], self.widths[which])
 
 
-def templates_of(formulas: Iterable[Formula], model: CausalLogicModel, encode: Encoder) -> list[Template]:
+def templates_of(
+    formulas: Iterable[Formula], model: CausalLogicModel, encode: Encoder, first: int = 0
+) -> list[Template]:
+    """The templates of some formulas, which are numbered from `first`."""
     members: dict[Outline, list[tuple[int, list[int], list[int], int]]] = defaultdict(list)
-    for number, formula in enumerate(formulas):
+    for number, formula in enumerate(formulas, first):
         outline, blank = _compiled(formula, model, encode)
         blank[MEMBER] = len(members[outline])
         members[outline].append((number, blank, [0, *(cause.lag or 0 for cause in formula.causes)], formula.width))
@@ -122,26 +128,48 @@ def _compiled(formula: Formula, model: CausalLogicModel, encode: Encoder) -> tup
     for left, right in formula.distinct:
         type_name = types[slots.get(left) or slots[right]] if left in slots or right in slots else ""
         distinct.append((slot(left, type_name), slot(right, type_name)))
-    return Outline(tuple(conditions), tuple(distinct), tuple(types.items())), blank
+    is_law, is_ordered = isinstance(formula, Law), isinstance(formula, Law) and formula.ordered
+    return Outline(tuple(conditions), tuple(distinct), tuple(types.items()), is_law, is_ordered), blank
 
 
 class CompiledModel:
-    """A model's templates, each formula's figures as arrays, and which predicates lead to which. All go by number."""
+    """A model's templates, each formula's figures as arrays, and which predicates lead to which. All go by number.
+
+    `formulas` are the model's own, and after them the laws of its states. `templates` has only the model's own.
+    """
 
     def __init__(self, model: CausalLogicModel) -> None:
-        self.model, numbering = model, Numbering(model)
-        self.templates = templates_of(model.formulas, model, lambda _, name: int(numbering.numbers([name])[0]))
-        self.coins: Floats = np.array([formula.coin for formula in model.formulas])
-        self.produces: Mask = np.array([formula.effect.positive for formula in model.formulas], np.bool_)
+        self.model, self._numbering = model, Numbering(model)
+        self.formulas = formulas = [*model.formulas, *laws_of(model)]
+        self.templates = templates_of(model.formulas, model, self._encode)
+        # A signal's value ends only as another starts, whatever prior its end was given.
+        implied = {f"ends {name}" for name, state in model.states.items() if state.form == "signal"}
+        self.coins: Floats = np.array(
+            [one.coin * (bool(one.causes) or one.effect.predicate not in implied) for one in formulas], float
+        )
+        self.produces: Mask = np.array([formula.effect.positive for formula in formulas], np.bool_)
         # Whether each cause is positive, padded to the greatest number of causes.
-        self.signs = np.ones((len(model.formulas), max([1, *(len(f.causes) for f in model.formulas)])), np.bool_)
+        self.signs = np.ones((len(formulas), max([1, *(len(formula.causes) for formula in formulas)])), np.bool_)
         self.causes: dict[int, set[int]] = defaultdict(set)
         self.same_tick: dict[int, set[int]] = defaultdict(set)
-        for number, formula in enumerate(model.formulas):
+        self._starting: dict[int, set[int]] = defaultdict(set)
+        for number, formula in enumerate(formulas):
             for at, cause in enumerate(formula.causes):
                 self.signs[number, at] = cause.positive
-                for graph in [self.causes] * (cause.lag is not None) + [self.same_tick] * (cause.lag == 0):
-                    graph[numbering[formula.effect.predicate]].add(numbering[cause.predicate])
+                graphs = [self.causes] * (cause.lag is not None) + [self.same_tick] * (cause.lag == 0)
+                for graph in graphs + [self._starting] * (
+                    cause.lag == 0 and cause.positive and formula.effect.positive
+                ):
+                    graph[self._numbering[formula.effect.predicate]].add(self._numbering[cause.predicate])
+
+    def _encode(self, _: str | None, name: str) -> int:
+        return int(self._numbering.numbers([name])[0])
+
+    @cached_property
+    def with_laws(self) -> list[Template]:
+        """The templates of all the formulas."""
+        own = len(self.model.formulas)
+        return [*self.templates, *templates_of(self.formulas[own:], self.model, self._encode, own)]
 
     @cached_property
     def recurring(self) -> Mask:
@@ -150,11 +178,17 @@ class CompiledModel:
 
     @cached_property
     def cyclic(self) -> Mask:
-        """Those that can do so within one tick."""
-        return self._on_cycles(self.same_tick)
+        """Those that can cause others of their own within one tick."""
+        return self._on_cycles(self._starting)
 
     def _on_cycles(self, causes: Mapping[int, set[int]]) -> Mask:
-        return np.array([one in reachable(causes.get(one, ()), causes) for one in range(len(self.model.predicates))])
+        # Strip the predicates that no other leads to or from. What is left lies on a cycle, or between two.
+        left = {one for one in causes if causes[one]}
+        while left != (
+            kept := {one for one in left.intersection(chain(*map(causes.__getitem__, left))) if causes[one] & left}
+        ):
+            left = kept
+        return np.isin(np.arange(len(self.model.predicates)), list(left))
 
     @cached_property
     def allows_anything(self) -> bool:

@@ -59,7 +59,7 @@ def afterwards(
     position, graph = {event: at for at, event in enumerate(events)}, before.found.ranked[0][1]
     moved = {node: position[step.event] for node, step in zip(graph.values, shown, strict=True)}
     edges = [
-        Edge.of(model.formulas[one.formula], moved[cause], moved[node])
+        Edge.of(compiled.formulas[one.formula], moved[cause], moved[node])
         for node, formulas in graph.into.items()
         for one in formulas
         if steps[moved[node]].status != "forced"
@@ -67,4 +67,4 @@ def afterwards(
         for cause, _ in one.causes
         if cause in moved
     ]
-    return tuple(steps), tuple(dict.fromkeys([*edges, *chain_edges(model, ahead.predictions, position)]))
+    return tuple(steps), tuple(dict.fromkeys([*edges, *chain_edges(compiled, ahead.predictions, position)]))

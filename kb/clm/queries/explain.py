@@ -11,6 +11,8 @@ import numpy as np
 
 from kb.clm.facts.evidence import TRUE, UNKNOWN, Evidence
 from kb.clm.facts.joins import Ints
+from kb.clm.facts.relation import Relation
+from kb.clm.facts.runs import beginnings, changed
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
 from kb.clm.grounding.relevance import Grounder, Narrowing
 from kb.clm.grounding.templates import CompiledModel
@@ -83,6 +85,11 @@ def explain(
     named = [*observed, *((one.atom, one.world) for one in evidence.question.interventions)]
     events, worlds = numbering.rows(evidence.events[name] for name, _ in named), np.array([w for _, w in named], int)
     stated = evidence.stated_events(evidence.since) if query is None else events[:0]
+    # A state's start says all that there is to say of its run.
+    is_told = numbering.forms("state", "signal")[stated[:, 0]] & (
+        evidence.values(changed(evidence, stated, "starts")) != UNKNOWN
+    )
+    stated = stated[~is_told]
     if not len(events) + len(stated):
         raise InputError('there is nothing to explain: add facts, or say what was observed with "given"')
     shown = np.concatenate([events[: len(observed)], stated, events[len(observed) :][worlds[len(observed) :] == 0]])
@@ -95,7 +102,7 @@ def explain(
             found = search.search(evidence.stated_events(evidence.since - compiled.model.longest_lag), is_all=True)
         else:
             found, complete = _around(search, shown)
-            ticks = found.network.ticks[found.network.opened]
+            ticks = np.append(found.network.ticks[found.network.opened], shown[:, -1])
             window = int(ticks.min()), int(ticks.max())
         posteriors, exact = _posteriors(found, limits, is_greedy)
         score = likelihood(_own_network(found.network, found.ranked[0][1]), limits) if is_greedy else None
@@ -137,6 +144,7 @@ def _logged_causes(search: Search, events: Ints, followed: int = 0) -> tuple[Int
         table = grounder.into(frontier[grounder.events[frontier, -1] >= search.evidence.since])
         row, place = (table[:, 2:] != NO_CAUSE).nonzero()
         causes, edges = table[row, 2 + place], edges + len(row)
+        causes = grounder.number(beginnings(search.evidence, grounder.events[causes]))
         is_new = (grounder.values[causes] == TRUE) & ~np.isin(causes, seen)
         causes, coins = causes[is_new], search.compiled.coins[table[row[is_new], 0]]
         order = np.lexsort((-search.evidence.numbering.order(grounder.events[causes]).argsort(), -coins))
@@ -162,14 +170,16 @@ def _around(search: Search, events: Ints) -> tuple[Found, bool]:
         if found is None:
             grounder, is_small = None, sum(evidence.facts.sizes.values()) <= limits.scaled(_SMALL_LOG)
             stated = evidence.stated_events(evidence.since - evidence.model.longest_lag) if is_small else events
-            found = search.search(stated, is_all=is_small)
+            found = search.search(np.concatenate([stated, events]), is_all=is_small)
         # Hypothesised events lead to more logged ones, whose own causes have not been sought.
         network = found.network
         shown = np.array([node for _, graph in found.ranked for node in graph.values], np.int64) % len(network)
         rows = network.events[
             shown[~network.opened[shown] & (network.values[0, shown] != UNKNOWN) & ~network.forced[0, shown]]
         ]
-        rows = rows[(rows[:, -1] >= evidence.since) & np.isin(rows[:, 0], list(search.compiled.causes))]
+        rows = beginnings(evidence, rows)
+        is_new = (rows[:, -1] >= evidence.since) & (Relation.of_events(events).rows_of(rows) < 0)
+        rows = rows[is_new & np.isin(rows[:, 0], list(search.compiled.causes))]
         if not (len(rows) and complete) or len(events) >= limits.scaled(limits.observed_causes):
             return found, complete and not len(rows)
         more, complete = _logged_causes(search, rows, len(events))

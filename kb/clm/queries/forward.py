@@ -65,9 +65,9 @@ class Forward:
             [np.full(len(self.changed), FALSE), np.full(len(sources), TRUE), network.values[-1, is_known]]
         ).astype(float)
         self._chains = self._chances.copy()
-        formulas = self._compiled.model.formulas
+        formulas = self._compiled.formulas
         self._whole = np.array([one.probability * bool(one.causes and one.effect.positive) for one in formulas])
-        self._templates = self._compiled.templates
+        self._templates = self._compiled.with_laws
 
     def follow(self, seeds: Patterns, threshold: float, keep: int) -> int:
         """Reach the `keep` likeliest events that fit the seeds and pass the threshold. Gives how many passed it."""
@@ -88,7 +88,7 @@ class Forward:
         event, pattern = self._fitting(patterns, events)
         pro, contra, chained = (totals(event, side[pattern], len(events)) for side in sums)
         chances = probability(pro, contra)
-        passing = ((chained >= least) & (chained > 0) & self._is_open(events)).nonzero()[0]
+        passing = ((chained >= least) & (chained > 0) & (chances > 0) & self._is_open(events)).nonzero()[0]
         passing = passing[self._evidence.numbering.order(events[passing])]
         kept = passing[(-chances[passing].round(12)).argsort(kind="stable")[:keep]]
         is_kept = np.isin(event, kept)

@@ -143,6 +143,8 @@ def run_forward(
         Grounder(compiled, evidence, limits.budget, limits.required, changed), numbering.rows(sources), limits
     )
     timed = [number for number, one in enumerate(numbering.predicates) if one.kind != "static"]
+    # A state's changes say all that there is to say of it, unless the query asks for more.
+    implied = {*model.states, *(f"ends {name}" for name, state in model.states.items() if state.form == "signal")}
     is_known = all(evidence.is_covered(one, horizon - model.longest_lag, horizon - 1) for one in timed)
     # With every cause known and nothing observed since, an event's chance is its probability.
     is_exact = is_known and horizon > now and not (changed or compiled.same_tick)
@@ -155,7 +157,7 @@ def run_forward(
         ]
     )
     for tick in range(max(first, evidence.since), horizon + 1):
-        forward.forget(tick - model.longest_lag)
+        forward.forget(tick - max(1, model.longest_lag))
         unsettled = [one for one in timed if changed or not evidence.is_covered(one, tick, tick)]
         aims = [(Patterns.of_predicates(unsettled, (tick, tick)), threshold)] * (
             not target or tick < horizon or bool(compiled.same_tick)
@@ -173,7 +175,8 @@ def run_forward(
         if event in last_change or (event.tick >= min(now, horizon) and not only_changed)
     ]
     events = sorted(
-        (e for e in events if not target or target.fits(e)), key=lambda e: _rank(e, forward.reached[e].chance)
+        (e for e in events if (target.fits(e) if target else e.predicate not in implied)),
+        key=lambda e: _rank(e, forward.reached[e].chance),
     )
     complete, events = not (forward.is_cut or is_short or len(events) > keep), events[:keep]
     if forward.is_cut and events:
@@ -192,7 +195,9 @@ def run_forward(
                 figures.update((event, (figure, quality)) for event, figure in zip(some, found, strict=True))
                 break
     ranked = sorted(events, key=lambda event: _rank(event, figures[event][0]))[:top]
-    return Predicting([Prediction(one, *figures[one], *_chain(one, forward.reached)) for one in ranked], complete)
+    return Predicting(
+        [Prediction(one, *figures[one], *_chain(one, forward.reached, len(model.formulas))) for one in ranked], complete
+    )
 
 
 def best_chances(
@@ -222,10 +227,16 @@ def _memory(model: CausalLogicModel, threshold: float) -> int:
     return int(min(sum(lag * (1 + math.log(max(threshold, 1e-9)) / step) for lag, step in links), _LONGEST_MEMORY))
 
 
-def _chain(event: Event, reached: Mapping[Event, Reach]) -> tuple[tuple[Event, ...], tuple[int, ...]]:
+def _chain(event: Event, reached: Mapping[Event, Reach], own: int) -> tuple[tuple[Event, ...], tuple[int, ...]]:
+    """The likeliest chain to an event, and its formulas. Those from number `own` on are laws."""
     chain, formulas = [event], []
     while chain[-1] in reached:
         _, formula, cause = reached[chain[-1]]
+        # A state that merely goes on holding is one link, however long.
+        while cause and cause in reached and formula >= own and cause[:2] == chain[-1][:2]:
+            _, formula, cause = reached[cause]
+        if formula >= own and cause and cause[:2] == chain[-1][:2] and len(chain) > 1:
+            break
         formulas.append(formula)
         if cause is None or cause in chain:
             break
@@ -234,17 +245,17 @@ def _chain(event: Event, reached: Mapping[Event, Reach]) -> tuple[tuple[Event, .
 
 
 def chain_edges(
-    model: CausalLogicModel, predictions: Sequence[Prediction], position: Mapping[Event, int]
+    compiled: CompiledModel, predictions: Sequence[Prediction], position: Mapping[Event, int]
 ) -> list[Edge]:
     links = (zip(one.chain[-2::-1], one.chain[::-1], one.formulas[::-1], strict=False) for one in predictions)
     return [
-        Edge.of(model.formulas[number], position[cause], position[effect])
+        Edge.of(compiled.formulas[number], position[cause], position[effect])
         for some in links
         for cause, effect, number in some
     ]
 
 
-def chains(evidence: Evidence, found: Predicting) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
+def chains(compiled: CompiledModel, evidence: Evidence, found: Predicting) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
     """The predictions' chains as one graph, in the question's last world."""
     figures = {one.event: one for one in found.predictions}
     sources = {one.chain[0] for one in found.predictions if len(one.chain) > len(one.formulas)}
@@ -263,5 +274,5 @@ def chains(evidence: Evidence, found: Predicting) -> tuple[tuple[Step, ...], tup
         return Step(*place, "forced" if event in forced else "observed" if value > 0 else "hypothesised")
 
     steps = tuple(map(step, events, evidence.values(evidence.numbering.rows(events)).tolist()))
-    edges = chain_edges(evidence.model, found.predictions, {event: at for at, event in enumerate(events)})
+    edges = chain_edges(compiled, found.predictions, {event: at for at, event in enumerate(events)})
     return steps, tuple(dict.fromkeys(edges))

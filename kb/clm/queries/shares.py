@@ -13,7 +13,7 @@ from kb.clm.grounding.templates import FIRST, LAST, SEED, CompiledModel
 
 
 class Shares(NamedTuple):
-    """Shares that events pass to their causes. Events go by their rows among the facts, and formulas count from 0."""
+    """Shares that events pass to their causes. Events go by their order in time, and formulas count from 0."""
 
     effect: Ints
     cause: Ints
@@ -42,8 +42,11 @@ class Shares(NamedTuple):
         return Shares(*map(np.concatenate, zip(Shares(none, none, none, np.zeros(0)), *pieces, strict=True)))
 
 
-def shares_of(compiled: CompiledModel, reading: Reading, events: Ints) -> tuple[Shares, Floats]:
-    """The shares that these events pass on, with each effect as its position among them, and what each keeps."""
+def shares_of(compiled: CompiledModel, reading: Reading, events: Ints, owners: Ints) -> tuple[Shares, Floats]:
+    """The shares that these events pass on, with each effect as its position among them, and what each keeps.
+
+    `owners` has the event that answers for each of the reading's facts, or -1.
+    """
     seeds, pieces = Patterns.of_events(events), []
     total, kept = np.zeros((2, len(events)))
     for template in compiled.templates:
@@ -52,10 +55,11 @@ def shares_of(compiled: CompiledModel, reading: Reading, events: Ints) -> tuple[
             found = match(template, reading, seeds)
             effects, formulas = found.rows[:, SEED], found.formulas
             weights = compiled.coins[formulas] * (found.rows[:, LAST] - found.rows[:, FIRST] + 1)
-            total += (added := totals(effects, weights, len(events)))
-            causes = [conditions[at].fact for at in template.timed if conditions[at].positive]
-            kept += 0 if causes else added
-            own = [Shares(effects, found.rows[:, slot], formulas, weights / len(causes)) for slot in causes]
+            total += totals(effects, weights, len(events))
+            causes = [owners[found.rows[:, conditions[at].fact]] for at in template.timed if conditions[at].positive]
+            takers = sum((cause >= 0 for cause in causes), np.zeros(len(effects)))
+            kept += totals(effects[takers == 0], weights[takers == 0], len(events))
+            own = [Shares(effects, cause, formulas, weights * (cause >= 0) / np.maximum(takers, 1)) for cause in causes]
             pieces += [Shares.joined(own).merged()] if own and len(conditions) > 2 else own
     shares = Shares.joined(pieces)
     shares = shares if shares.share.all() else shares.only(shares.share > 0)

@@ -60,7 +60,7 @@ def drawn(
         steps.append(Step(event, model.spell(event), world, holds, status, *figure, None, bool(network.opened[at])))
     position = {node: at for at, node in enumerate(graph.values)}
     edges = (
-        Edge.of(model.formulas[one.formula], position[cause], position[node])
+        Edge.of(network.compiled.formulas[one.formula], position[cause], position[node])
         for node in graph.values
         for one in graph.into[node]
         for cause, _ in one.causes

@@ -41,7 +41,8 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
     where = f"In world {step.world}, " if step.world else ""
     if step.status == "forced":
         return f"{where}{step.text} was {'forced' if step.holds else 'prevented'}."
-    verb = "happened" if step.holds else "did not happen"
+    words = ("held", "did not hold") if model.predicates[step.event.predicate].lasts else ("happened", "did not happen")
+    verb = words[not step.holds]
     if step.status == "hypothesised":
         chance = step.posterior if step.holds or step.posterior is None else 1 - step.posterior
         within = "" if step.exact else " within this graph"
@@ -52,7 +53,7 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
     if causes:
         reason = f" because of {named}" if step.holds else f", as {named} prevented it"
     else:
-        reason = " with no earlier event behind it" if step.holds else ""
+        reason = " with no earlier event behind it" if step.holds and verb != "held" else ""
     last = steps[run[-1]].event
     name = spell_call(last.predicate, map(spell, last.args)) if last.args else spell(last.predicate)
     lasted = f", and {name} stayed so until {model.clock.spell(last.tick)}" if len(run) > 1 else ""

@@ -18,7 +18,6 @@ from scipy.sparse.linalg import splu
 
 from kb.clm.facts.evidence import Evidence
 from kb.clm.facts.joins import Floats, Ints, Mask, ranges, totals
-from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.grounding.cycles import strong_components
 from kb.clm.grounding.match import Reading
 from kb.clm.grounding.templates import CompiledModel
@@ -26,10 +25,10 @@ from kb.clm.limits import Limits, most_rows
 from kb.clm.model import Event
 from kb.clm.quality import Quality
 from kb.clm.queries.ask import suggesting_since
+from kb.clm.queries.history import TrueEvents, true_events
 from kb.clm.queries.roots import MOST_ROOTS, Roots, roots_of
 from kb.clm.queries.shares import Shares, shares_of
 from kb.clm.solving.search import Search
-from kb.clm.time import ALWAYS
 
 # However many events there are, a trace follows this many edges of each to the roots.
 _EDGES_AN_EVENT = 8
@@ -60,11 +59,7 @@ class Trace:
 def trace(compiled: CompiledModel, evidence: Evidence, limits: Limits) -> Trace:
     """Events before the evidence's `since` have no unit of their own, and appear only as the causes of later ones."""
     numbering, lag = evidence.numbering, compiled.model.longest_lag
-    everything = Patterns.of_predicates(range(len(numbering.predicates)))
-    facts = evidence.facts.fetch(everything).true
-    is_static = facts.first == ALWAYS[0]
-    events, quality = facts.starts(~is_static), evidence.quality
-    stated = len(events)
+    hypothesised, quality = numbering.rows([]), evidence.quality
     with suggesting_since(evidence):
         if not all(
             evidence.is_covered(one, evidence.since, evidence.last_observed) for one in range(len(numbering.predicates))
@@ -72,14 +67,13 @@ def trace(compiled: CompiledModel, evidence: Evidence, limits: Limits) -> Trace:
             found = Search(compiled, evidence, limits).search(
                 evidence.stated_events(evidence.since - lag), is_all=True, every_event=True
             )
-            events, quality = np.concatenate([events, found.true_events]), found.quality
-        order = numbering.order(events)
-        events, is_hypothesised = events[order], order >= stated
-        true = Relation.of_events(events) + facts.only(is_static)
-        reading = Reading(lambda _: true, evidence.domain, evidence.start, most_rows(limits.budget))
+            hypothesised, quality = found.true_events, found.quality
+        true = true_events(evidence, hypothesised)
+        events, is_hypothesised = true.events, true.is_hypothesised
+        reading = Reading(lambda _: true.facts, evidence.domain, evidence.start, most_rows(limits.budget))
         arriving = (events[:, -1] >= evidence.since).astype(np.float64)
         counted = int(arriving.sum())
-        shares, unexplained, cycles, most = _passed_back(compiled, reading, events, arriving, limits)
+        shares, unexplained, cycles, most = _passed_back(compiled, reading, true, arriving, limits)
         kept = ((arriving > 0) | np.isin(cycles, cycles[(arriving > 0) & (cycles >= 0)])).nonzero()[0]
         number = np.zeros(len(events), np.int64)
         number[kept] = np.arange(len(kept))
@@ -113,14 +107,14 @@ def trace(compiled: CompiledModel, evidence: Evidence, limits: Limits) -> Trace:
 
 
 def _passed_back(
-    compiled: CompiledModel, reading: Reading, events: Ints, arriving: Floats, limits: Limits
+    compiled: CompiledModel, reading: Reading, true: TrueEvents, arriving: Floats, limits: Limits
 ) -> tuple[Shares, Floats, Ints, int | None]:
     """Add to `arriving` all that each event's effects pass to it.
 
     Gives the shares, what each event keeps, a label for each on a cycle that nothing outside explains, and how many of
     its shares each event has if they are not all.
     """
-    size, ticks = len(events), events[:, -1]
+    size, events, ticks = len(true.events), true.events, true.events[:, -1]
     unexplained, cycles, counts = np.ones(size), np.full(size, -1), np.zeros(size, np.int64)
     pieces: list[Shares] = []
     room, most = max(limits.scaled(limits.stored_edges), _EDGES_AN_EVENT * size), None
@@ -128,11 +122,11 @@ def _passed_back(
     while stop > earliest:
         limits.budget.check()
         first = int(ticks.searchsorted(ticks[max(stop - stretch, 0)])) if compiled.same_tick else max(stop - stretch, 0)
-        shares, unexplained[first:stop] = shares_of(compiled, reading, events[first:stop])
+        shares, unexplained[first:stop] = shares_of(compiled, reading, events[first:stop], true.owners)
         counts[first:stop] = np.bincount(shares.effect, minlength=stop - first)
         inside = shares.only(shares.cause >= first)
         inside = inside._replace(cause=inside.cause - first)
-        if compiled.cyclic.any():
+        if (inside.cause >= inside.effect).any():
             labels = strong_components(stop - first, inside.cause, inside.effect)
             is_explained = np.append(labels, -1)[np.maximum(shares.cause - first, -1)] != labels[shares.effect]
             is_closed = (labels >= 0) & ~np.isin(labels, labels[shares.effect[is_explained]])

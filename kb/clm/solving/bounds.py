@@ -113,7 +113,7 @@ def quiet(compiled: CompiledModel, evidence: Evidence) -> Quiet:
     # For each predicate, the greatest rate of all its formulas, of those that a log alone can make active, and of those
     # that need no event at all.
     rates, is_loud, ties = np.zeros((3, count)), np.zeros(count, np.bool_), [np.zeros((2, 0), np.int64)]
-    for template in compiled.templates:
+    for template in compiled.with_laws:
         conditions = template.outline.conditions
         effects = template.blank[:, conditions[0].key[0]]
         for at in template.timed:

@@ -13,6 +13,7 @@ import numpy as np
 
 from kb.clm.facts.evidence import UNKNOWN
 from kb.clm.facts.joins import Mask
+from kb.clm.facts.runs import beginnings
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
 from kb.clm.solving.factor_graph import Demand, Option
 
@@ -39,12 +40,13 @@ class Explainer:
 
     def __init__(self, network: GroundNetwork, roots: Sequence[int]) -> None:
         self._network, self._roots = network, roots
+        self._lasts = network.evidence.numbering.forms("state", "signal")[network.events[:, 0]]
         self._known = network.values.ravel().tolist()
         is_absent = network.values[0] == 0
         is_absent[is_absent] = ~network.evidence.is_denied(network.events[is_absent])
         observed = (network.nodes_of(one) or {} for one in network.evidence.question.observations)
         self._absences = set(is_absent.nonzero()[0].tolist()).difference(*(nodes.values() for nodes in observed))
-        formulas = network.evidence.model.formulas
+        formulas = network.compiled.formulas
         is_drawn = np.array([bool(one.causes and one.coin) for one in formulas], np.bool_)[network.formulas]
         self._drawn = [is_drawn & network.has_entry[world, network.effects] for world in range(len(network.worlds))]
 
@@ -59,6 +61,24 @@ class Explainer:
         ):
             yield GroundFormula(formula, tuple([pair for pair in zip(*causes, strict=True) if pair[0] != NO_CAUSE]))
 
+    def _since_start(self, node: int, into: list[GroundFormula], is_active: Sequence[Mask]) -> list[GroundFormula]:
+        """A state is drawn as following from its start, and not from itself a tick before."""
+        network = self._network
+        if not self._lasts[node % len(network)]:
+            return into
+        if not network.opened[node % len(network)] and node < len(network):
+            first = int(network.find(beginnings(network.evidence, network.events[[node]]))[0])
+            is_followed = first >= 0 and first != node and network.opened[first]
+            return self._since_start(first, list(self._into(first, True, is_active)), is_active) if is_followed else []
+        while into and into[0].causes[0][1]:
+            node = into[0].causes[0][0]
+            if not network.opened[node % len(network)] or network.forced.flat[node]:
+                return self._since_start(node, [], is_active) or [
+                    GroundFormula(into[0].formula, ((node, True),))
+                ] * bool(network.forced.flat[node])
+            into = list(self._into(node, True, is_active))
+        return [GroundFormula(one.formula, one.causes[1:]) for one in into]
+
     def graph(self, true: Collection[int]) -> ExplanationGraph:
         """What leads to the roots when just these unknown nodes are true."""
         network = self._network
@@ -68,7 +88,7 @@ class Explainer:
         values, into = {node: bool(history[node]) for node in self._roots}, {}
         pending = list(values)
         for node in pending:
-            into[node] = list(self._into(node, values[node], is_active))
+            into[node] = self._since_start(node, list(self._into(node, values[node], is_active)), is_active)
             for cause, positive in (cause for one in into[node] for cause in one.causes):
                 if cause not in values and cause not in self._absences:
                     values[cause] = positive

@@ -145,7 +145,7 @@ def impossible(network: GroundNetwork, limits: Limits) -> ImpossibleEvidence:
 
     for attempt in (with_known_causes, lambda: network):
         try:
-            equations = Equations(attempt(), limits.required)
+            equations = Equations(attempt(), limits.required, keep_known=attempt is with_known_causes)
             Engine(equations.model).probabilities(equations.question, [], limits.budget)
         except TooLarge:
             continue

@@ -113,7 +113,7 @@ class Search:
         try:
             for history in islice(histories(graph, factors, self._solver, next_demand, something), top):
                 # A rival that is not proven may not be the next likeliest, and must not cost the best its proof.
-                if ranked and not history.quality.proven:
+                if ranked and (not history.quality.proven or history.true == ranked[-1][0].true):
                     break
                 ranked.append((history, explainer.graph(history.true)))
         except TooLarge:
