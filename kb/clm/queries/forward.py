@@ -183,7 +183,7 @@ class Forward:
         found, room = [patterns[~is_wide & (rates > 0)]], self._limits.scaled(self._limits.forecast) // 10
         # An event can fit one pattern of each shape.
         shapes = len(distinct((patterns[is_wide] == ANY).astype(np.int64))[0])
-        wide = (is_wide & (rates * shapes >= least)).nonzero()[0]
+        wide = (is_wide & (rates >= least / max(shapes, 1))).nonzero()[0]
         try:
             for *key, tick in patterns[wide[(-rates[wide]).argsort(kind="stable")]].tolist():
                 keys = self._evidence.keys_of(key, room)
