@@ -12,6 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from kb.clm.model import CausalLogicModel
+
 _SECONDS = 1_000_000
 
 
@@ -44,3 +46,9 @@ def sample(seed: int, *, stormy: bool, types: int = 20, devices: int = 80, densi
         pl.DataFrame(links, ["device_a", "device_b"], orient="row"),
         {(str(cause), str(effect)) for cause, effect in np.argwhere(strength)},
     )
+
+
+def edges_of(model: CausalLogicModel) -> set[tuple[str, str]]:
+    """The pairs of different codes that some formula links."""
+    pairs = ((c.terms[1], f.effect.terms[1]) for f in model.formulas for c in f.causes if c.predicate == "Alarm")
+    return {(a, b) for a, b in pairs if a != b and isinstance(a, str) and isinstance(b, str)}

@@ -67,8 +67,7 @@ def alarm_graph(name: str, log: object, links: object, true: set[tuple[str, str]
     learned = model.learn(discover=True)
     seconds = time.perf_counter() - start
     formulas = learned.model.formulas
-    pairs = {(c.terms[1], f.effect.terms[1]) for f in formulas for c in f.causes if c.predicate == "Alarm"}
-    found = {pair for pair in pairs if pair[0] != pair[1] and all(isinstance(code, str) for code in pair)}
+    found = alarms.edges_of(learned.model)
     codes = len({formula.effect.terms[1] for formula in formulas if isinstance(formula.effect.terms[1], str)})
     right, baseline = len(found & true), 2 * len(true) / (codes * (codes - 1) + len(true))
     print(
