@@ -44,10 +44,10 @@ WITHOUT = {
     "standing alone": patch.object(tentative, "_MARGIN", math.inf),
     "the test for one storm": patch.object(tentative, "_STORM", math.inf),
     "the test for recurring": patch.object(tentative, "_LEAST_SHARE", 0),
-    "sharper windows": patch.object(search.Search, "_sharpened", nothing),
+    "sharper windows": patch.object(search.FormulaSearch, "_sharpened", nothing),
     "second causes": patch.object(search, "conjunctions", nothing),
     "static conditions": patch.object(search, "restrictions", nothing),
-    "priors for constants": patch.object(search.Search, "_constant_priors", nothing),
+    "priors for constants": patch.object(search.FormulaSearch, "_constant_priors", nothing),
     "the margin among few": patch.object(selection, "_CROWD", 1),
 }
 

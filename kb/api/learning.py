@@ -99,11 +99,11 @@ def search_options(
     longest_lag: int | None,
     same_tick: bool | None,
     tentative: bool | None,
-) -> discovery.Options | None:
+) -> discovery.SearchOptions | None:
     """How to search for new formulas, or None if the model's own are only to be fitted."""
     given = texts(require), texts(forbid), None if label is None else texts(label), longest_lag, same_tick
     if discover:
-        return discovery.Options(*given, tentative is None or tentative)
+        return discovery.SearchOptions(*given, tentative is None or tentative)
     keywords = "require", "forbid", "label", "longest_lag", "same_tick", "tentative"
     for keyword, value in zip(keywords, (*given, tentative), strict=True):
         if value not in (None, ()):
@@ -115,7 +115,7 @@ def learned(
     model: CausalLogicModel,
     frame: pl.DataFrame,
     coverage: Coverage,
-    search: discovery.Options | None,
+    search: discovery.SearchOptions | None,
     out: File | None,
     budget: Budget,
 ) -> Learned:

@@ -104,7 +104,7 @@ def backtest(
         count += len(events)
         usable = log.usable(name, [formula for formula in by_effect[name] if observable(formula, model)])
         gaps |= length(overlap(usable, later)) < length(spans)
-        forecast = Forecast.of(by_effect[name], log, budget)
+        forecast = Intensity.of(by_effect[name], log, budget)
         for column, type_name in enumerate(predicate.types, 1):
             size = log.size(type_name)
             for part in np.array_split(events, min(len(events), 1 + len(events) * size // _CELLS_AT_ONCE)):
@@ -137,14 +137,14 @@ def _notes(model: CausalLogicModel, gaps: bool) -> Iterator[str]:
 
 
 @dataclass(frozen=True, slots=True)
-class Forecast:
+class Intensity:
     """The rates for and against the events of one predicate that earlier ticks settle, as blocks."""
 
     pro: list[Blocks]
     contra: list[Blocks]
 
     @staticmethod
-    def of(formulas: Sequence[Formula], log: Log, budget: Budget) -> Forecast:
+    def of(formulas: Sequence[Formula], log: Log, budget: Budget) -> Intensity:
         sides: dict[bool, defaultdict[tuple[int, ...], list[Blocks]]] = {b: defaultdict(list) for b in (True, False)}
         for formula in formulas:
             rate = -math.log1p(-formula.coin) if formula.coin < 1 else _CERTAIN
@@ -154,7 +154,7 @@ class Forecast:
             if formula.width and rate and observable(formula, log.model):
                 for blocks in activity(formula, log, budget):
                     sides[formula.effect.positive][blocks.columns].append(replace(blocks, weight=blocks.weight * rate))
-        return Forecast(*([_stacked(parts) for parts in side.values()] for side in sides.values()))
+        return Intensity(*([_stacked(parts) for parts in side.values()] for side in sides.values()))
 
     def log_chances(self, events: Ints, column: int, size: int, budget: Budget) -> Floats:
         """For each event, and each of `size` constants in place of the argument in `column`, the log probability."""

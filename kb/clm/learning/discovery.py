@@ -25,11 +25,11 @@ from kb.clm.learning.eligibility import is_signal
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log, observable
 from kb.clm.learning.learned import Learned
-from kb.clm.learning.links import Link, Shape, Window, canonical, shapes
+from kb.clm.learning.links import Antecedent, LagRange, Shape, canonical, shapes
 from kb.clm.learning.log import Log
 from kb.clm.learning.periods import covered_together, ladder, split, started, usual_gap, within_reach
 from kb.clm.learning.same_tick import clearly_fewer, directions
-from kb.clm.learning.search import SAME_TICK, Search, Setting
+from kb.clm.learning.search import SAME_TICK, FormulaSearch, SearchSpace
 from kb.clm.learning.selection import Finding
 from kb.clm.learning.tentative import Tentative
 from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition
@@ -46,7 +46,7 @@ Pair = tuple[EventType, EventType]
 
 
 @dataclass(frozen=True, slots=True)
-class Options:
+class SearchOptions:
     """None leaves a setting to the log. A link in `require` or `forbid` reads "CAUSE -> EFFECT"."""
 
     require: Sequence[str] = ()
@@ -71,11 +71,11 @@ def discover(
     model: CausalLogicModel,
     frame: pl.DataFrame,
     coverage: Coverage,
-    options: Options | None = None,
+    options: SearchOptions | None = None,
     budget: Budget | None = None,
 ) -> Learned:
     """The model with the formulas that later facts bear out added to its own, and all of them fitted."""
-    options, budget = options or Options(), budget or Budget.start(math.inf)
+    options, budget = options or SearchOptions(), budget or Budget.start(math.inf)
     log = started(Log.of(model, frame, coverage))
     predicates, left_out = covered_together(log)
     labels = find_labels(predicates, log) if options.labels is None else options.labels
@@ -84,9 +84,9 @@ def discover(
     same_tick = small if options.same_tick is None else options.same_tick
     reach, usable = within_reach(options.longest_lag or usual_gap(types, log), predicates, log)
     windows = [*([SAME_TICK] if same_tick else []), *ladder(reach)]
-    setting = Setting(with_converses(log), split(usable, predicates, options.held_out, log), windows, budget)
+    space = SearchSpace(with_converses(log), split(usable, predicates, options.held_out, log), windows, budget)
 
-    found = _Discovery(types, options, setting).run()
+    found = _Discovery(types, options, space).run()
     # The formulas for both ways of a relation have one gain, and so stay or go together.
     least = min(sorted((finding.gain for finding in found), reverse=True)[: options.most_formulas], default=0.0)
     found = [finding for finding in found if finding.gain >= least]
@@ -103,7 +103,7 @@ def discover(
     notes = [
         CAVEAT,
         f"Lags up to {reach:,} ticks were tried, {'with' if same_tick else 'without'} causes in the same tick, and "
-        f"checked on the facts from {model.clock.spell(setting.periods[1][0][0])} on.",
+        f"checked on the facts from {model.clock.spell(space.periods[1][0][0])} on.",
         *(
             [
                 f"The constants of {', '.join(map(quoted, labels))} count as types of event; "
@@ -131,9 +131,9 @@ def discover(
 class _Discovery:
     """The searches of all types of event, under the links that the user and the same-tick order rule out."""
 
-    def __init__(self, types: Sequence[EventType], options: Options, setting: Setting) -> None:
-        self.types, self.options, self.setting = types, options, setting
-        log = setting.log
+    def __init__(self, types: Sequence[EventType], options: SearchOptions, space: SearchSpace) -> None:
+        self.types, self.options, self.space = types, options, space
+        log = space.log
         self.effects = [
             own for own in types if not (log.model.predicates[own.predicate].context or is_signal(own.predicate, log))
         ]
@@ -152,7 +152,7 @@ class _Discovery:
 
     def run(self) -> list[Finding]:
         """The formulas that the model does not have yet."""
-        if SAME_TICK in self.setting.windows:
+        if SAME_TICK in self.space.windows:
             self.at_once = self._same_tick_pairs()
         found: list[Finding] = []
         tentative = Tentative()
@@ -168,7 +168,7 @@ class _Discovery:
             found += [prior[1], *(finding for candidate, finding in others if candidate.link or not candidate.fixed)]
             if self.options.tentative:
                 tentative.extend(search)
-        seen = {canonical(formula) for formula in self.setting.log.model.formulas}
+        seen = {canonical(formula) for formula in self.space.log.model.formulas}
         new = []
         for finding in without_echoes([*found, *tentative.borne_out()], self.fitting):
             for formula in each_way(finding.formula):
@@ -186,17 +186,17 @@ class _Discovery:
     def _fitting(self, condition: Condition) -> list[EventType]:
         return [own for own in self.types if own.fits(condition)]
 
-    def _has_cause(self, causes: frozenset[EventType], link: Link) -> bool:
+    def _has_cause(self, causes: frozenset[EventType], link: Antecedent) -> bool:
         return any(causes.intersection(self.fitting(cause)) for cause in link)
 
     def _totals(self, subjects: tuple[str, ...]) -> dict[Shape, Floats]:
-        setting = self.setting
+        space = self.space
         return {
-            shape: np.array([shape.tossed(setting.windows, spans) for spans in setting.periods])
-            for shape in shapes(subjects, self.types, setting.log, setting.budget)
+            shape: np.array([shape.tossed(space.windows, spans) for spans in space.periods])
+            for shape in shapes(subjects, self.types, space.log, space.budget)
         }
 
-    def _allows(self, effect: EventType, link: Link, window: Window) -> bool:
+    def _allows(self, effect: EventType, link: Antecedent, window: LagRange) -> bool:
         if window[0] > 0 and not self.forbidden:
             return True
         return all(
@@ -206,9 +206,9 @@ class _Discovery:
             for own in self.fitting(cause)
         )
 
-    def _search(self, effect: EventType) -> Search:
-        search = Search(effect, self.totals(effect.subjects), partial(self._allows, effect), self.setting)
-        model = self.setting.log.model
+    def _search(self, effect: EventType) -> FormulaSearch:
+        search = FormulaSearch(effect, self.totals(effect.subjects), partial(self._allows, effect), self.space)
+        model = self.space.log.model
         own = [f for f in model.formulas if f.effect.positive and effect.fits(f.effect) and observable(f, model)]
         prior = canonical(search.selection.kept[0].formula)
         narrowed = [formula for formula in map(effect.narrowed, own) if canonical(formula) != prior]
@@ -237,7 +237,7 @@ class _Discovery:
 
     def _own_same_tick_pairs(self) -> Iterator[tuple[EventType | str, EventType | str]]:
         """The model's own. A predicate's name stands for its events that are of no searched type."""
-        for formula in self.setting.log.model.formulas:
+        for formula in self.space.log.model.formulas:
             for cause in formula.causes:
                 if cause.lag == 0:
                     yield from product(self._nodes(cause), self._nodes(formula.effect))

@@ -28,8 +28,8 @@ from kb.clm.time import ALWAYS, Span
 from kb.inference.part import TooLarge
 
 # The latest cause of a link has lag 0.
-Link = tuple[Condition, ...]
-Window = tuple[int, int]
+Antecedent = tuple[Condition, ...]
+LagRange = tuple[int, int]
 
 _THROUGH = Variable("M")
 
@@ -38,7 +38,7 @@ def subject_variables(count: int) -> tuple[Variable, ...]:
     return tuple(Variable("XYZ"[n] if count <= 3 else f"X{n + 1}") for n in range(count))
 
 
-def delayed(link: Link, ticks: int) -> Link:
+def delayed(link: Antecedent, ticks: int) -> Antecedent:
     return tuple(cause if cause.lag is None else replace(cause, lag=cause.lag + ticks) for cause in link)
 
 
@@ -57,7 +57,7 @@ class Shape:
     series * len(ticks) + the place of the tick among `ticks`, in order. `breadth` counts the effects of one moment.
     """
 
-    links: Sequence[Link]
+    links: Sequence[Antecedent]
     bound: list[int]
     breadth: float
     series: Ints
@@ -65,7 +65,7 @@ class Shape:
     moments: Ints
 
     @staticmethod
-    def of(links: Sequence[Link], subjects: Sequence[str], log: Log, budget: Budget) -> Shape:
+    def of(links: Sequence[Antecedent], subjects: Sequence[str], log: Log, budget: Budget) -> Shape:
         variables = subject_variables(len(subjects))
         bound = [n for n, variable in enumerate(variables) if any(variable in cause.terms for cause in links[0])]
         tables, rows = [], 0
@@ -86,7 +86,7 @@ class Shape:
         breadth = float(np.prod([float(log.size(name)) for n, name in enumerate(subjects) if n not in bound]))
         return Shape(links, bound, breadth, series, ticks, np.sort(which * len(ticks) + when))
 
-    def coins(self, ticks: Ints, subjects: Ints, windows: Sequence[Window], budget: Budget) -> NDArray[np.float32]:
+    def coins(self, ticks: Ints, subjects: Ints, windows: Sequence[LagRange], budget: Budget) -> NDArray[np.float32]:
         """For each window, link and event, how often the link held at a lag within the window."""
         asked, where = distinct(np.column_stack([subjects[:, self.bound], ticks]))
         series, row = matches(self.series[:, :-1], asked[:, :-1], most_rows(budget))
@@ -100,7 +100,7 @@ class Shape:
             counts[number, cell] = before[first - 1] - before[last]
         return counts.reshape(len(windows), len(self.links), len(asked)).take(where, axis=2)
 
-    def tossed(self, windows: Sequence[Window], spans: Sequence[Span]) -> Floats:
+    def tossed(self, windows: Sequence[LagRange], spans: Sequence[Span]) -> Floats:
         """For each window and link, the number of its coins for all ground events of one type in these spans."""
         series, when = np.divmod(self.moments, max(len(self.ticks), 1))
         reach = (ticks_within(spans, self.ticks + first, self.ticks + last) * self.breadth for first, last in windows)
@@ -119,7 +119,9 @@ def shapes(subjects: Sequence[str], causes: Sequence[EventType], log: Log, budge
                 yield Shape.of([(cause.condition(terms), *static) for cause in family], subjects, log, budget)
 
 
-def _sharings(cause: Sequence[str], effect: Sequence[str], log: Log) -> Iterator[tuple[tuple[Variable, ...], Link]]:
+def _sharings(
+    cause: Sequence[str], effect: Sequence[str], log: Log
+) -> Iterator[tuple[tuple[Variable, ...], Antecedent]]:
     targets = dict(zip(subject_variables(len(effect)), effect, strict=True))
     own = [Variable("ABC"[n] if len(cause) <= 3 else f"A{n + 1}") for n in range(len(cause))]
     choices = ([*(v for v in targets if targets[v] == name), own[n]] for n, name in enumerate(cause))
@@ -131,7 +133,7 @@ def _sharings(cause: Sequence[str], effect: Sequence[str], log: Log) -> Iterator
                     yield from ((terms, static) for static in _bridges(term, name, target, targets[target], log))
 
 
-def _bridges(source: Variable, source_type: str, target: Variable, target_type: str, log: Log) -> Iterator[Link]:
+def _bridges(source: Variable, source_type: str, target: Variable, target_type: str, log: Log) -> Iterator[Antecedent]:
     """The static conditions that tie two variables: one relation between them, or membership of the same thing."""
     for name, predicate in log.model.predicates.items():
         if predicate.kind != "static" or not len(facts := log.facts[name]):

@@ -12,7 +12,7 @@ import numpy as np
 from kb.clm.facts.joins import codes
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.fitting import require_events
-from kb.clm.learning.links import Window
+from kb.clm.learning.links import LagRange
 from kb.clm.learning.log import Log
 from kb.clm.model import LONGEST_LAG
 from kb.clm.time import ALWAYS, Span, length, overlap
@@ -22,7 +22,7 @@ _LADDER = 4
 _LEAST_REACH = 64
 
 
-def ladder(reach: int) -> list[Window]:
+def ladder(reach: int) -> list[LagRange]:
     """
     >>> ladder(20)
     [(1, 1), (1, 4), (1, 16), (1, 20)]

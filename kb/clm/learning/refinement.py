@@ -12,13 +12,13 @@ from kb.budget import Budget
 from kb.clm.facts.joins import Floats
 from kb.clm.learning.counting import substituted, variable_types
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates
-from kb.clm.learning.links import Link, Window, delayed
+from kb.clm.learning.links import Antecedent, LagRange, delayed
 from kb.clm.learning.log import Log
 from kb.clm.learning.selection import Candidate
 from kb.clm.model import Condition, Term, Variable
 
 
-def sharp_windows(lags: Sequence[Candidate], rest: Floats, budget: Budget) -> list[Window]:
+def sharp_windows(lags: Sequence[Candidate], rest: Floats, budget: Budget) -> list[LagRange]:
     """The window in which a link's effects crowd, and the best beside it, from the link cut into consecutive lags.
 
     `rest` is the rate of each earlier event from all other links.
@@ -47,7 +47,7 @@ def _fit(hits: Floats, chances: Floats) -> Floats:
 
 def conjunctions(
     one: Candidate, other: Candidate, subjects: Sequence[Variable], log: Log
-) -> Iterator[tuple[Link, Window]]:
+) -> Iterator[tuple[Antecedent, LagRange]]:
     """Two links as one: at once or as far apart as their windows begin, and with or without a variable in common."""
     left, right = (
         {v: name for v, name in variable_types(c.formula, log).items() if v not in subjects} for c in (one, other)
@@ -63,7 +63,7 @@ def conjunctions(
             yield tuple(dict.fromkeys(causes)), (first, first + width)
 
 
-def restrictions(candidate: Candidate, log: Log) -> Iterator[Link]:
+def restrictions(candidate: Candidate, log: Log) -> Iterator[Antecedent]:
     """The link with one more static condition, of one or two of the formula's variables."""
     types = variable_types(candidate.formula, log)
     for name, predicate in log.model.predicates.items():

@@ -19,7 +19,7 @@ from kb.clm.facts.joins import Floats, distinct
 from kb.clm.learning.counting import activity, coins_at, coins_within
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
-from kb.clm.learning.links import Link, Shape, Window, delayed, subject_variables
+from kb.clm.learning.links import Antecedent, LagRange, Shape, delayed, subject_variables
 from kb.clm.learning.log import Log
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
@@ -27,7 +27,7 @@ from kb.clm.model import Formula, Term, Variable
 from kb.clm.time import Span
 from kb.inference.part import TooLarge
 
-SAME_TICK: Window = (0, 0)
+SAME_TICK: LagRange = (0, 0)
 
 _ROUNDS = 6
 _ADDED_A_ROUND = 48
@@ -39,12 +39,12 @@ _MOST_EVENTS = 20_000
 
 
 @dataclass(frozen=True, slots=True)
-class Setting:
+class SearchSpace:
     """What the searches share. `periods` are the earlier and the held-out ticks."""
 
     log: Log
     periods: tuple[Sequence[Span], Sequence[Span]]
-    windows: Sequence[Window]
+    windows: Sequence[LagRange]
     budget: Budget
 
 
@@ -59,17 +59,17 @@ class _Counted:
     allowed: NDArray[np.bool_]
 
 
-Rule = Callable[[Link, Window], bool]
+Constraint = Callable[[Antecedent, LagRange], bool]
 
 
-class Search:
+class FormulaSearch:
     """`allows` tells which links may have which windows. `totals` holds each shape's `tossed` in both periods."""
 
-    def __init__(self, effect: EventType, totals: dict[Shape, Floats], allows: Rule, setting: Setting) -> None:
-        self.effect, self.allows, self.setting = effect, allows, setting
-        log, (earlier, later), budget = setting.log, setting.periods, setting.budget
+    def __init__(self, effect: EventType, totals: dict[Shape, Floats], allows: Constraint, space: SearchSpace) -> None:
+        self.effect, self.allows, self.space = effect, allows, space
+        log, (earlier, later), budget = space.log, space.periods, space.budget
         events = effect.among(log.events(effect.predicate, [*earlier, *later]), log)
-        columns = sum(len(shape.links) for shape in totals) * len(setting.windows)
+        columns = sum(len(shape.links) for shape in totals) * len(space.windows)
         most = min(_MOST_EVENTS, max(budget.memory // (12 * max(columns, 1)), 1))
         # The likelihood of a sample of the events is that of a log with as much less of everything.
         self.share = min(1.0, most / max(len(events), 1))
@@ -84,9 +84,9 @@ class Search:
 
     def measure(self, formula: Formula) -> Candidate:
         """Any formula as a candidate, as far as it reaches this type of event."""
-        log = self.setting.log
-        active = activity(formula, log, self.setting.budget)
-        earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.setting.periods)
+        log = self.space.log
+        active = activity(formula, log, self.space.budget)
+        earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.space.periods)
         return Candidate(formula, coins_at(active, self.events), (earlier * self.share, later * self.share))
 
     def grow(self, rounds: int = _ROUNDS, tentative: Callable[[Candidate], bool] | None = None) -> None:
@@ -105,23 +105,23 @@ class Search:
 
     def refine(self) -> None:
         """Try the strongest links with sharper windows, then with a second cause, and those with sharper windows."""
-        sharpened: set[Link] = set()
+        sharpened: set[Antecedent] = set()
         # Each generator starts only when its turn comes, and so sees what the one before it left.
         for proposals in (self._sharpened(sharpened), self._combined(), self._sharpened(sharpened)):
             if new := list(proposals):
                 self.selection.add(new)
                 self.selection.weed(held_out=False)
 
-    def is_tied(self, link: Link) -> bool:
+    def is_tied(self, link: Antecedent) -> bool:
         """Whether a link meets the effect's subjects, if both have any. One that does not is mostly a shared rhythm."""
         shares = any(term in self.variables for cause in link for term in cause.terms)
         return shares or (bool(link) and not (self.variables and any(isinstance(t, Variable) for t in link[0].terms)))
 
-    def leads(self) -> Iterator[tuple[Link, float]]:
+    def leads(self) -> Iterator[tuple[Antecedent, float]]:
         """How often each tied link held one tick before an event."""
         for counted in self.counted:
             if self.is_tied(counted.shape.links[0]):
-                hits = np.count_nonzero(counted.coins[self.setting.windows.index((1, 1))], axis=1) / self.share
+                hits = np.count_nonzero(counted.coins[self.space.windows.index((1, 1))], axis=1) / self.share
                 yield from zip(counted.shape.links, hits.tolist(), strict=True)
 
     def hold_nothing_out(self) -> None:
@@ -130,7 +130,7 @@ class Search:
         self.selection.add([])
         self.counted = [replace(one, misses=self._misses(one.coins, one.tossed)) for one in self.counted]
 
-    def require(self, wanted: Callable[[Link], bool]) -> None:
+    def require(self, wanted: Callable[[Antecedent], bool]) -> None:
         """Make sure that one formula with such a link stays: the best that is kept, or else the most promising."""
         selection = self.selection
         kept = [number for number, candidate in enumerate(selection.kept) if wanted(candidate.link)]
@@ -141,11 +141,11 @@ class Search:
             selection.add([replace(best, fixed=True)])
             selection.weed(held_out=False)
 
-    def same_tick_gains(self) -> Iterator[tuple[Link, float]]:
+    def same_tick_gains(self) -> Iterator[tuple[Antecedent, float]]:
         """What each link would add to the formulas so far, if it could cause this type of event in its own tick."""
-        trials, rates, budget = self.selection.trials(), self.selection.rates, self.setting.budget
+        trials, rates, budget = self.selection.trials(), self.selection.rates, self.space.budget
         rate, misses = trials.rate(rates), trials.misses @ rates
-        window = self.setting.windows.index(SAME_TICK)
+        window = self.space.windows.index(SAME_TICK)
         for counted in self.counted:
             coins = counted.coins[window, :, : len(rate)]
             rising = coins @ slope(rate) > counted.misses[window]
@@ -156,8 +156,8 @@ class Search:
                 yield counted.shape.links[int(number)], best - both.log_likelihood(np.array([1.0, 0.0]))
 
     def _count(self, shape: Shape, tossed: Floats) -> _Counted:
-        windows = self.setting.windows
-        coins = shape.coins(self.events[:, 0], self.subjects, windows, self.setting.budget)
+        windows = self.space.windows
+        coins = shape.coins(self.events[:, 0], self.subjects, windows, self.space.budget)
         allowed = np.array([[self.allows(link, window) for link in shape.links] for window in windows])
         return _Counted(shape, coins, tossed * self.share, self._misses(coins, tossed * self.share), allowed)
 
@@ -168,7 +168,7 @@ class Search:
     def _constant_priors(self) -> Iterator[Candidate]:
         """Priors for the most frequent subjects. Without them, a busy one would seem to cause itself."""
         count = len(self.variables)
-        names = [list(self.setting.log.constants[name]) for name in self.effect.subjects]
+        names = [list(self.space.log.constants[name]) for name in self.effect.subjects]
         for positions in dict.fromkeys([*((n,) for n in range(count)), *([tuple(range(count))] if count else [])]):
             values, which = distinct(self.subjects[:, list(positions)])
             often = np.bincount(which[: self.selection.earlier], minlength=len(values))
@@ -185,7 +185,7 @@ class Search:
         earlier = len(slopes)
         ranked: list[tuple[float, _Counted | Candidate, int, int]] = []
         for counted in self.counted:
-            self.setting.budget.check()
+            self.space.budget.check()
             promise = np.array(
                 [
                     _promise(coins[:, :earlier], misses, slopes)
@@ -206,40 +206,40 @@ class Search:
                 yield source
             else:
                 coins, tossed = source.coins[window, link], source.tossed[:, window, link]
-                found = self._candidate(source.shape.links[link], self.setting.windows[window], coins, tossed)
+                found = self._candidate(source.shape.links[link], self.space.windows[window], coins, tossed)
                 yield replace(found, family=source.shape, rivals=source.allowed.size)
 
-    def _candidate(self, link: Link, window: Window, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
+    def _candidate(self, link: Antecedent, window: LagRange, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
         formula = Formula(
             0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1
         )
         return Candidate(formula, coins.astype(np.float64), (tossed[0], tossed[1]), link, window)
 
-    def _candidates(self, link: Link, windows: Sequence[Window]) -> list[Candidate]:
+    def _candidates(self, link: Antecedent, windows: Sequence[LagRange]) -> list[Candidate]:
         """A link under those of these windows that it may have. One that is too common to hold has none."""
-        budget = replace(self.setting.budget, memory=self.setting.budget.memory // 16)
+        budget = replace(self.space.budget, memory=self.space.budget.memory // 16)
         lag = max(cause.lag or 0 for cause in link)
-        windows = [w for w in windows if self.allows(link, w) and w[1] + lag <= self.setting.windows[-1][1]]
+        windows = [w for w in windows if self.allows(link, w) and w[1] + lag <= self.space.windows[-1][1]]
         if not windows:
             return []
         try:
-            shape = Shape.of([link], self.effect.subjects, self.setting.log, budget)
+            shape = Shape.of([link], self.effect.subjects, self.space.log, budget)
             coins = shape.coins(self.events[:, 0], self.subjects, windows, budget)[:, 0]
         except TooLarge:
             return []
-        tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.setting.periods]).T * self.share
+        tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.space.periods]).T * self.share
         return [self._candidate(link, *each) for each in zip(windows, coins, tossed, strict=True)]
 
     def _strongest(self, least_gain: float) -> list[Candidate]:
         """The best formula of each of the links that gain most."""
-        best: dict[Link, Candidate] = {}
+        best: dict[Antecedent, Candidate] = {}
         for number in np.argsort(-self.selection.gains):
             candidate = self.selection.kept[number]
             if candidate.link and self.selection.gains[number] > least_gain:
                 best.setdefault(candidate.link, candidate)
         return list(best.values())
 
-    def _sharpened(self, done: set[Link]) -> Iterator[Candidate]:
+    def _sharpened(self, done: set[Antecedent]) -> Iterator[Candidate]:
         selection = self.selection
         for strong in self._strongest(_WORTH_SHARPENING)[: 2 * _STRONGEST]:
             if strong.link in done:
@@ -251,13 +251,13 @@ class Search:
             if not lags:
                 continue
             others = np.where([c.link == strong.link for c in selection.kept], 0.0, selection.rates)
-            windows = sharp_windows(lags, selection.trials().rate(others), self.setting.budget)
+            windows = sharp_windows(lags, selection.trials().rate(others), self.space.budget)
             for found in self._candidates(strong.link, windows):
                 yield replace(found, family=strong.family, rivals=strong.rivals)
 
     def _combined(self) -> Iterator[Candidate]:
         # Causes that act only together are weak apart, so any link that was kept may be half of a pair.
-        strongest, log = self._strongest(0.0)[:_STRONGEST], self.setting.log
+        strongest, log = self._strongest(0.0)[:_STRONGEST], self.space.log
         proposals = [p for pair in combinations(strongest, 2) for p in conjunctions(*pair, self.variables, log)]
         proposals += [(link, c.window) for c in strongest for link in restrictions(c, log)]
         for link, window in proposals:

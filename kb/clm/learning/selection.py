@@ -20,7 +20,7 @@ import numpy as np
 from kb.budget import Budget
 from kb.clm.facts.joins import Floats
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance, normalised
-from kb.clm.learning.links import Link, Window
+from kb.clm.learning.links import Antecedent, LagRange
 from kb.clm.model import Formula
 
 _CROWD = 50
@@ -38,8 +38,8 @@ class Candidate:
     formula: Formula
     coins: Floats
     tossed: tuple[float, float]
-    link: Link = ()
-    window: Window = (0, 0)
+    link: Antecedent = ()
+    window: LagRange = (0, 0)
     family: Hashable = None
     rivals: int = 1
     fixed: bool = False

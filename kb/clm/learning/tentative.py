@@ -16,8 +16,8 @@ import numpy as np
 
 from kb.clm.facts.joins import Floats
 from kb.clm.learning.likelihood import VERY_STRONG
-from kb.clm.learning.links import Link
-from kb.clm.learning.search import Search
+from kb.clm.learning.links import Antecedent
+from kb.clm.learning.search import FormulaSearch
 from kb.clm.learning.selection import Candidate, Finding
 
 # One storm can make any link look strong, so a formula must recur, and no part of the log may hold most of its case.
@@ -39,11 +39,11 @@ class Tentative:
     evidence: defaultdict[Hashable, list[float]] = field(default_factory=lambda: defaultdict(list))
     proposed: list[tuple[Hashable, Finding]] = field(default_factory=list)
 
-    def extend(self, search: Search) -> None:
+    def extend(self, search: FormulaSearch) -> None:
         """Go on from a finished search, whose formulas all stay."""
         search.selection.kept = [replace(candidate, fixed=True) for candidate in search.selection.kept]
         confirmed = {candidate.link for candidate in search.selection.kept}
-        refuted: set[Link] = set()
+        refuted: set[Antecedent] = set()
 
         def kind(candidate: Candidate) -> Hashable:
             # A further window for a confirmed link is nearly always of use, and says nothing for new links.
@@ -79,13 +79,13 @@ class Tentative:
         return (finding for kind, finding in self.proposed if kind is None or kind in trusted)
 
 
-def _by_part(search: Search) -> tuple[Floats, Floats]:
+def _by_part(search: FormulaSearch) -> tuple[Floats, Floats]:
     """In each equal part of the log, how many events each formula explains, and how much less likely they are without.
 
     The second counts only what lies beyond the first order, which is what background events cannot supply.
     """
     trials, rates = search.selection.trials(), search.selection.rates
-    earlier, later = search.setting.periods
+    earlier, later = search.space.periods
     starts = np.searchsorted(search.events[:, 0], np.linspace(earlier[0][0], later[-1][1] + 1, _PARTS + 1))
     shares = np.vstack([0 * rates, trials.coins * rates / trials.rate(rates)[:, None]])
     surprises = -np.log1p(-np.minimum(shares, 1 - 1e-12)) - shares

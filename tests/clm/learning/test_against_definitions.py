@@ -12,8 +12,8 @@ from pytest import approx
 
 import kb
 from kb.budget import Budget
-from kb.clm.learning.backtest import Forecast, backtest
-from kb.clm.learning.discovery import Options, discover
+from kb.clm.learning.backtest import Intensity, backtest
+from kb.clm.learning.discovery import SearchOptions, discover
 from kb.clm.learning.fitting import fit
 from kb.clm.learning.log import Log
 from kb.clm.model import Event, Variable
@@ -133,12 +133,12 @@ def test_discovery_finds_two_causes_that_act_only_together():
 
 
 def test_links_can_be_required_and_forbidden(known_log):
-    learned = discover(from_text(DECLARED + PRIORS), *known_log, Options(require=["D -> A"], forbid=["A -> *"]))
+    learned = discover(from_text(DECLARED + PRIORS), *known_log, SearchOptions(require=["D -> A"], forbid=["A -> *"]))
     links = {(cause.predicate, f.effect.predicate) for f in learned.model.formulas for cause in f.causes}
     assert ("D", "A") in links
     assert "A" not in dict(links)
     with pytest.raises(InputError, match="both required and forbidden"):
-        discover(KNOWN, *known_log, Options(require=["A -> B"], forbid=["* -> B"]))
+        discover(KNOWN, *known_log, SearchOptions(require=["A -> B"], forbid=["* -> B"]))
 
 
 def test_a_backtest_ranks_as_a_naive_scorer_does():
@@ -167,7 +167,7 @@ def test_a_backtest_ranks_by_the_probabilities_that_predict_gives(tmp_path):
     given = ", ".join("not " * (event not in true) + EVERYTHING.spell(Event(*event)) for event in events)
     predicted = kb.read(tmp_path / "all.clm").predict(f"B(a, ?y, 6) given {given}", threshold=0).predictions
     formulas, budget = [f for f in EVERYTHING.formulas if f.effect.predicate == "B"], Budget.start()
-    forecast = Forecast.of(formulas, Log.of(EVERYTHING, frame, coverage), budget)
+    forecast = Intensity.of(formulas, Log.of(EVERYTHING, frame, coverage), budget)
     chances = np.exp(forecast.log_chances(np.array([[6, 0, 0]]), 2, 3, budget))[0]
     own = {f"B(a, {person}, 6)": p for person, p in zip(PEOPLE, chances, strict=True)}
     assert predicted
