@@ -361,3 +361,31 @@ def test_the_formula_graph_leads_from_a_change_to_its_state(load, base, name, tm
     assert "band Load: 0.2..0.8" in str(shown)
     assert "starts Down(Host, Time)" not in str(shown)
     assert "starts Down(Host, Time)" in (tmp_path / "model.svg").read_text()
+
+
+def test_a_trace_reaches_changes_however_they_were_stated(load, column):
+    formulas = """
+    0.9: starts Load(H, "high", T) -> starts Down(H, T+1)
+    0.9: starts Down(H, T) -> Page(H, T+1)
+    0.9: ends Down(H, T) -> Page(H, T+1)
+    """
+    model = load("stored.clm", re.sub(r".*Worn.*", "", DECLARATIONS) + formulas)
+    rows = ["Down(a, 3 until 6)", "Down(a, 3 until 5)", "not Down(b, 0)", "Down(b, 3)", "not Down(b, 6)"]
+    rows += ["starts Down(c, 3)", "ends Down(c, 6)", "Load(a, 0.5, 0)", "Load(a, 0.9, 2)", "Mode(on, 0)"]
+    model.add_facts([*rows, *(f"Page({host}, {tick})" for host in "abc" for tick in (4, 7))], last=9)
+    before = seen(model)
+    for _ in range(2):
+        model.trace()
+        causes = """MATCH (cause:Event {model: $model})-[:CAUSES]->(effect:Event)
+        RETURN [effect.text, cause.text] + [(cause)-[:IS]->(fact) | fact.text] AS row ORDER BY row"""
+        assert column(causes) == [
+            ["Page(a, 4)", "starts Down(a, 3)"],
+            ["Page(a, 7)", "ends Down(a, 6)", "starts Down(a, 3)"],
+            ["Page(b, 4)", "starts Down(b, 3)", "Down(b, 3)"],
+            ["Page(b, 7)", "ends Down(b, 6)", "Down(b, 6)"],
+            ["Page(c, 4)", "starts Down(c, 3)"],
+            ["Page(c, 7)", "ends Down(c, 6)"],
+            ["starts Down(a, 3)", "starts Load(a, high, 2)", "Load(a, high, 2)"],
+        ]
+    assert seen(model) == before
+    assert model.add_facts(rows, last=9).added == 0
