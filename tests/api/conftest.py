@@ -36,3 +36,20 @@ def column(base, name):
         return [next(iter(row.values())) for row in base.cypher(query, {"model": name, **parameters}, write=write)]
 
     return values
+
+
+@pytest.fixture
+def in_memory(tmp_path):
+    def read(text):
+        (tmp_path / "memory.clm").write_text(text)
+        return kb.read(tmp_path / "memory.clm")
+
+    return read
+
+
+@pytest.fixture(params=["in memory", "stored"])
+def model_of(request, in_memory):
+    if request.param == "in memory":
+        return in_memory
+    load = request.getfixturevalue("load")
+    return lambda text: load("m.clm", text)

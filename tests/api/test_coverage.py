@@ -36,23 +36,6 @@ def alerts(hours):
 
 
 @pytest.fixture
-def in_memory(tmp_path):
-    def read(text):
-        (tmp_path / "memory.clm").write_text(text)
-        return kb.read(tmp_path / "memory.clm")
-
-    return read
-
-
-@pytest.fixture(params=["in memory", "stored"])
-def model_of(request, in_memory):
-    if request.param == "in memory":
-        return in_memory
-    load = request.getfixturevalue("load")
-    return lambda text: load("m.clm", text)
-
-
-@pytest.fixture
 def files(tmp_path):
     def written(parts):
         paths = [tmp_path / f"{number}.csv" for number in range(len(parts))]

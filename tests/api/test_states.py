@@ -9,7 +9,6 @@ from itertools import pairwise
 import polars as pl
 import pytest
 
-import kb
 from kb.clm.facts.relation import Patterns
 from kb.clm.time import ALWAYS
 from kb.errors import InputError, KbWarning
@@ -36,22 +35,6 @@ DATED = "tick 1 minute\n" + DECLARATIONS
 ORIGIN = datetime(2026, 3, 1)
 FIRST_TICK = (ORIGIN - datetime(1970, 1, 1)) // timedelta(minutes=1)
 EVER = ALWAYS[0]
-
-
-@pytest.fixture
-def in_memory(tmp_path):
-    def read(text=DECLARATIONS):
-        (tmp_path / "memory.clm").write_text(text)
-        return kb.read(tmp_path / "memory.clm")
-
-    return read
-
-
-@pytest.fixture(params=["in memory", "stored"])
-def model_of(request, in_memory):
-    if request.param == "in memory":
-        return in_memory
-    return lambda text=DECLARATIONS: request.getfixturevalue("load")("stored.clm", text)
 
 
 @pytest.fixture
@@ -89,7 +72,7 @@ def changes(model, **options):
 
 
 def test_intervals_merge_last_a_tick_at_least_and_hold_on_without_an_end(model_of, csv):
-    model = model_of()
+    model = model_of(DECLARATIONS)
     rows = csv("host,raised,cleared", "a,2,6", "a,4,9", "a,9,10", "b,5,5", "c,7,")
     assert model.add_facts(rows, predicate="Down", columns="host,start=raised,end=cleared", last=20).added == 5
     assert runs(model) == [("Down", "a", 2, 9), ("Down", "b", 5, 5), ("Down", "c", 7, 20)]
@@ -102,7 +85,7 @@ def test_intervals_merge_last_a_tick_at_least_and_hold_on_without_an_end(model_o
 
 
 def test_a_later_dump_closes_an_open_interval_until_it_is_taken_back(model_of, csv):
-    model = model_of()
+    model = model_of(DECLARATIONS)
     model.add_facts(csv("host,start,end", "a,2,", "b,1,3"), predicate="Down", first=0, last=20)
     again = model.add_facts(csv("host,start,end", "a,2,8", "b,1,3"), predicate="Down")
     assert (again.added, again.already_known, again.covered["Down"]) == (1, 1, [(0, 20)])
@@ -112,7 +95,7 @@ def test_a_later_dump_closes_an_open_interval_until_it_is_taken_back(model_of, c
 
 
 def test_what_holds_as_the_log_begins_is_no_event(in_memory):
-    model = in_memory()
+    model = in_memory(DECLARATIONS)
     model.add_facts(["Down(a, 3)", "ends Down(b, 6)", "Down(c, 1 until 5)", "starts Down(d, 3)"], first=3, last=9)
     assert runs(model) == [("Down", "a", EVER, 9), ("Down", "b", EVER, 5), ("Down", "c", EVER, 4), ("Down", "d", 3, 9)]
     assert changes(model) == [("ends Down", "b", 6), ("ends Down", "c", 5), ("starts Down", "d", 3)]
@@ -120,7 +103,7 @@ def test_what_holds_as_the_log_begins_is_no_event(in_memory):
 
 
 def test_nothing_is_known_of_a_gap_in_the_log_but_what_an_interval_says(in_memory):
-    model = in_memory()
+    model = in_memory(DECLARATIONS)
     model.add_facts(["starts Down(a, 2)", "Down(b, 2 until 15)", "Mode(on, 0)"], first=0, last=5)
     model.add_facts(["Down(c, 100)", "Mode(off, 100)", "Mode(on, 103)"], first=100, last=105)
     model.add_facts([("Down", "a", tick % 6) for tick in range(2, 6)] + [("Mode", "on", 1)], first=0, last=5)
@@ -138,13 +121,13 @@ def test_nothing_is_known_of_a_gap_in_the_log_but_what_an_interval_says(in_memor
 
 
 def test_context_that_is_stated_once_holds_for_the_whole_log(in_memory):
-    model = in_memory()
+    model = in_memory(DECLARATIONS)
     model.add_facts([("starts Calls", f"h{n}", "db", 0) for n in range(50)])
     assert model.add_facts(["Page(db, 0)", "Page(db, 30)"]).covered["Calls"] == [(0, 30)]
 
 
 def test_an_open_state_is_known_only_where_a_fact_speaks(model_of):
-    model = model_of()
+    model = model_of(DECLARATIONS)
     model.add_facts(["Worn(2 until 5)", "Worn(3 until 7)", "starts Worn(12)", "Worn(20)", "not Worn(30)"])
     assert runs(model) == [("Worn", 2, 6), ("Worn", 12, 12), ("Worn", 20, 20)]
     assert changes(model) == [("ends Worn", 7), ("starts Worn", 2), ("starts Worn", 12)]
@@ -152,7 +135,7 @@ def test_an_open_state_is_known_only_where_a_fact_speaks(model_of):
 
 
 def test_numbers_go_through_bands_and_the_last_reading_of_a_tick_holds(model_of, csv):
-    model = model_of()
+    model = model_of(DECLARATIONS)
     rows = csv("host,value,time", "a,0.5,0", "a,0.1,2", "a,9e-1,2", "a,NaN,3", "a,,4", "a,0.8,5", "big,50,1")
     assert model.add_facts(rows, predicate="Load").skipped == 2
     assert runs(model) == [

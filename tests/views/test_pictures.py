@@ -100,3 +100,12 @@ def test_networkx_and_py2neo_get_the_whole_graph(surfer):
     pytest.importorskip("py2neo")
     subgraph = answer.to_py2neo()
     assert (len(subgraph.nodes), len(subgraph.relationships)) == (len(graph), graph.number_of_edges())
+
+
+def test_a_signal_without_an_entity_has_a_row_of_its_own(tmp_path):
+    lines = [f"signal {name}(Level, Time)\n0.001: starts {name}(L, T)" for name in ("Heat", "Fan")]
+    (tmp_path / "m.clm").write_text("\n".join([*lines, '0.9: starts Heat("high", T) -> starts Fan("high", T+1)']))
+    model = kb.read(tmp_path / "m.clm")
+    model.add_facts(["Heat(ok, 0)", "Fan(ok, 0)", "Heat(high, 3)", "Fan(high, 4)"])
+    boxes = picture(model.explain("starts Fan(high, 4)").to_graph()).boxes
+    assert {(box.row, box.caption) for box in boxes} == {("Heat", "starts Heat · high"), ("Fan", "starts Fan · high")}

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from kb.clm.model import LEVELS
 from kb.graph import Graph, Node, Relationship
 from kb.logic.words import counted, percent
 from kb.views.dashboards import style
@@ -14,6 +16,8 @@ from kb.views.dashboards import style
 MOST_BOXES = 60
 MOST_ARGUMENTS = 24
 MOST_ARROWS = 150
+
+_VALUES = (*LEVELS, "true", "false", "True", "False")
 
 Form = Literal["timeline", "framework", "layers"]
 
@@ -158,6 +162,9 @@ def _box(node: Node, form: Form) -> Box:
     if form == "layers":
         return box._replace(caption=found.get("body", text))
     first, *others = found["args"] or [""]
+    if first in _VALUES and not others:
+        # A signal that has only its value is about no entity, and so has a row of its own.
+        first, others = re.sub("^(starts|ends) ", "", found["predicate"]), [first]
     caption = found["predicate"] + f" · {', '.join(others)}" * bool(others)
     if is_unlikely(node):
         box = box._replace(status="less likely than not", paint=box.paint._replace(fill="white"))
