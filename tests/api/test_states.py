@@ -152,7 +152,12 @@ def test_rows_of_variables_and_values_name_signals_and_states(in_memory, csv):
                       '0.1: starts "oil (bar)"(L, T)')  # fmt: skip
     model.add_facts(csv("variable,value,time", "oil (bar),1.5,0", "door,False,0", "oil (bar),3,4", "door,True,2"))
     assert seen(model) == [
-        *[("door", 2, 4), ("ends oil (bar)", "ok", 4, 4), ("oil (bar)", "high", 4, 4), ("oil (bar)", "ok", 0, 3)],
+        *[
+            ("door", 2, ALWAYS[1]),
+            ("ends oil (bar)", "ok", 4, 4),
+            ("oil (bar)", "high", 4, 4),
+            ("oil (bar)", "ok", 0, 3),
+        ],
         *[("starts door", 2, 2), ("starts oil (bar)", "high", 4, 4)],
     ]
 

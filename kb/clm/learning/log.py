@@ -120,7 +120,9 @@ class Log:
         return len(self.constants[type_name])
 
     def known_after(self, predicate: str, first_lag: int, last_lag: int) -> list[Span]:
-        """The ticks from which the predicate is known at every one of these lags."""
+        """The ticks from which the predicate is known at every one of these lags. Context is never unknown."""
+        if self.model.predicates[predicate].context:
+            return [ALWAYS]
         known = merged([(ALWAYS[0], self.start - 1), *self.coverage[predicate]])
         return [(first + last_lag, last + first_lag) for first, last in known if first + last_lag <= last + first_lag]
 

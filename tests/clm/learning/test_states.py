@@ -141,6 +141,15 @@ def test_a_state_is_a_condition_over_its_runs_however_long_they_are(tmp_path):
     assert [formula.probability for formula in model.learn().formulas] == approx([40 / half, 0.75], rel=0.02)
 
 
+def test_context_that_no_fact_states_is_false_and_hides_no_tick(tmp_path):
+    (tmp_path / "m.clm").write_text(
+        "context Release(Time)\nlogged Page(Time)\n0.5: Page(T)\n0.3: Release(T) -> Page(T+1)"
+    )
+    model = kb.read(tmp_path / "m.clm")
+    model.add_facts(["Page(0)", "Page(19)"])
+    assert [formula.probability for formula in model.learn().formulas] == approx([0.1, 0.3])
+
+
 def test_discovery_finds_links_between_starts_and_says_what_it_leaves_out(tmp_path):
     chance, rows = random.Random(0), []
     for host in HOSTS:
