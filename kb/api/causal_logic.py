@@ -343,6 +343,7 @@ class CausalLogic(Model):
         *,
         out: File | None = None,
         until: Time | None = None,
+        keep: int | str | Iterable[int | str] = (),
         discover: bool = False,
         require: str | Iterable[str] = (),
         forbid: str | Iterable[str] = (),
@@ -358,6 +359,7 @@ class CausalLogic(Model):
         Args:
             out: The .clm file to write the learned model to.
             until: Learn from the facts up to this time, and keep the rest for a back-test.
+            keep: A formula whose probability stays as it is, by its number from 1 or by its text; or several.
             discover: Whether to propose new formulas as well. The next six go with it.
             require, forbid: A link such as "A -> B" that must be there, or must not; or several.
             label: A type whose constants say what happened, or several.
@@ -372,9 +374,10 @@ class CausalLogic(Model):
         8
         """
         from kb.api.learning import learned, search_options
+        from kb.clm.learning.learn import holding
 
         search = search_options(discover, require, forbid, label, longest_lag, same_tick, tentative)
-        model = self._current().model
+        model = holding(self._current().model, [keep] if isinstance(keep, int | str) else keep)
         log = self._log(self._tick("until", until))
         return learned(model, log.frame(), log.stated_coverage, search, out, Budget.start(timeout, memory))
 

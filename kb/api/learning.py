@@ -13,10 +13,9 @@ from kb.api.questions import Time, texts
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.facts.coverage import Coverage
 from kb.clm.learning import discovery
-from kb.clm.learning.fitting import fit
+from kb.clm.learning.learn import learn_from
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
-from kb.clm.limits import refusing
 from kb.clm.model import CausalLogicModel, Condition, Formula
 from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning, Place, option
@@ -121,12 +120,7 @@ def learned(
 ) -> Learned:
     if out is not None and not str(out).lower().endswith(".clm"):
         raise InputError("a learned model is written to a .clm file", Place(str(out)))
-    with refusing():
-        result = (
-            discovery.discover(model, frame, coverage, search, budget)
-            if search
-            else fit(model, frame, coverage, budget)
-        )
+    result = learn_from(model, frame, coverage, search, budget)
     if out is not None:
         formats.write_text(out, str(result))
     return result

@@ -24,6 +24,9 @@ _LAYOUT = {*formats.ReaderOptions.__annotations__, "tick", "first", "last"}
 @click.option(
     "--until", metavar="TIME", help="Learn from the facts up to this time, and keep the rest for a back-test."
 )
+@click.option(
+    "--keep", multiple=True, metavar="FORMULA", help="A formula to hold fixed, by number or text; repeatable."
+)
 @click.option("--require", multiple=True, metavar='"A -> B"', help="A link that must be there; repeat it for more.")
 @click.option("--forbid", multiple=True, metavar='"A -> B"', help="A link that must not be there; * is any event.")
 @click.option("--label", multiple=True, metavar="TYPE", help="A type whose constants say what happened.")
@@ -40,6 +43,8 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
     chosen = {name: value for name, value in options.given(settings).items() if value != ()}
     has_layout = not header or bool(chosen.keys() & _LAYOUT)
     if all(formats.is_fact_file(source, has_layout) for source in sources):
+        if "keep" in chosen:
+            raise click.UsageError("--keep holds the formulas of a model, and fact files have none.")
         result = kb.learn(*sources, header=header, **chosen)
     elif len(sources) > 1 or has_layout:
         raise click.UsageError("give one model, or else fact files with their layout. kb facts adds facts to a model.")

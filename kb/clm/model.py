@@ -123,7 +123,8 @@ class Condition:
 class Formula:
     """A causal formula, or a prior if it has no causes, or an inhibitor if its effect is negated.
 
-    The effect may follow in any of `width` ticks. `distinct` holds the pairs that `!=` keeps apart.
+    The effect may follow in any of `width` ticks. `distinct` holds the pairs that `!=` keeps apart. Learning
+    leaves the probability alone if it `is_held`.
     """
 
     probability: float
@@ -132,6 +133,7 @@ class Formula:
     width: int = 1
     distinct: tuple[tuple[Term, Term], ...] = ()
     place: Place | None = field(default=None, compare=False, repr=False)
+    is_held: bool = field(default=False, compare=False, repr=False)
 
     @cached_property
     def coin(self) -> float:

@@ -21,7 +21,7 @@ from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Floats, Ints, codes, distinct, matches, ranges, totals
 from kb.clm.learning.counting import Blocks, activity, coins_at
 from kb.clm.learning.eligibility import eligible, is_signal
-from kb.clm.learning.fitting import observable, require_events
+from kb.clm.learning.fitting import require_events
 from kb.clm.learning.likelihood import log_chance
 from kb.clm.learning.log import Log
 from kb.clm.limits import most_rows
@@ -102,7 +102,7 @@ def backtest(
         if not len(events := events if possible is None else events[coins_at(possible, events) > 0]):
             continue
         count += len(events)
-        usable = log.usable(name, [formula for formula in by_effect[name] if observable(formula, model)])
+        usable = log.usable(name, [formula for formula in by_effect[name] if log.observes(formula)])
         gaps |= length(overlap(usable, later)) < length(spans)
         forecast = Intensity.of(by_effect[name], log, budget)
         for column, type_name in enumerate(predicate.types, 1):
@@ -123,12 +123,13 @@ def backtest(
             f"there is no logged event with an argument to forecast from {model.clock.spell(first_tick)} on"
         )
     scores = (Scores.of(np.concatenate(ranks)), Scores.of(np.concatenate(baseline)))
-    return Backtest(count, sum(map(len, ranks)), *scores, tuple(_notes(model, gaps)))
+    return Backtest(count, sum(map(len, ranks)), *scores, tuple(_notes(log, gaps)))
 
 
-def _notes(model: CausalLogicModel, gaps: bool) -> Iterator[str]:
+def _notes(log: Log, gaps: bool) -> Iterator[str]:
+    model = log.model
     scored = [formula for formula in model.formulas if model.predicates[formula.effect.predicate].kind == "logged"]
-    if hidden := sum(not observable(formula, model) for formula in scored):
+    if hidden := sum(not log.observes(formula) for formula in scored):
         yield f"Formulas with an open cause are left out ({hidden:,}); kb predict includes them."
     if at_once := sum(formula.is_instant for formula in scored):
         yield f"Causes in the effect's own tick are left out ({at_once:,}); kb predict includes them."
@@ -151,7 +152,7 @@ class Intensity:
             if formula.is_instant:
                 causes = tuple(c if c.lag is None else replace(c, lag=c.lag + 1) for c in formula.causes)
                 formula = replace(formula, causes=causes, width=formula.width - 1)
-            if formula.width and rate and observable(formula, log.model):
+            if formula.width and rate and log.observes(formula):
                 for blocks in activity(formula, log, budget):
                     sides[formula.effect.positive][blocks.columns].append(replace(blocks, weight=blocks.weight * rate))
         return Intensity(*([_stacked(parts) for parts in side.values()] for side in sides.values()))

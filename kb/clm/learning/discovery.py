@@ -23,7 +23,7 @@ from kb.clm.learning.echoes import without_echoes
 from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.eligibility import is_signal
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
-from kb.clm.learning.fitting import fit_log, observable
+from kb.clm.learning.fitting import fit_log
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Antecedent, LagRange, Shape, canonical, shapes
 from kb.clm.learning.log import Log
@@ -209,7 +209,7 @@ class _Discovery:
     def _search(self, effect: EventType) -> FormulaSearch:
         search = FormulaSearch(effect, self.totals(effect.subjects), partial(self._allows, effect), self.space)
         model = self.space.log.model
-        own = [f for f in model.formulas if f.effect.positive and effect.fits(f.effect) and observable(f, model)]
+        own = [f for f in model.formulas if f.effect.positive and effect.fits(f.effect) and self.space.log.observes(f)]
         prior = canonical(search.selection.kept[0].formula)
         narrowed = [formula for formula in map(effect.narrowed, own) if canonical(formula) != prior]
         search.selection.add(replace(search.measure(formula), fixed=True) for formula in narrowed)

@@ -3,14 +3,14 @@
 Given its causes, each logged event is a noisy-or of its own, so the formulas of each predicate are fitted apart.
 An inhibitor hides whether a false event had been caused. Expectation-maximisation fills that in, and leaves two
 noisy-ors: one of the causes, and one of the inhibitors over the events that were caused. The change of a state is a
-trial only at the ticks at which it can happen (`eligibility`).
+trial only at the ticks at which it can happen (`eligibility`). What hidden events bear on is fitted in `hidden`.
 """
 
 from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 
@@ -20,33 +20,40 @@ import polars as pl
 from kb.budget import Budget
 from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Floats, Ints, Mask, among
+from kb.clm.facts.source import Columns, FactTable
+from kb.clm.grounding.noisy_or import rate_of
 from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, reached
 from kb.clm.learning.eligibility import trials
-from kb.clm.learning.learned import Learned, LearnedFormula
+from kb.clm.learning.intervals import Intervals, intervals
+from kb.clm.learning.learned import HELD, Learned, LearnedFormula, reasons_for_keeping
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
 from kb.clm.learning.log import Log
 from kb.clm.model import CausalLogicModel, Formula, Variable
 from kb.clm.time import Span
-from kb.errors import InputError, quoted, worded
+from kb.errors import InputError, worded
 
-_DIGITS = 4
 _MOST_ROUNDS = 2000
 _TOLERANCE = 1e-6
-# Past this rate over a whole window, a float cannot tell the formula's probability from 1.
-_MOST_RATE = 30.0
-
-_OPEN = "it touches an open predicate"
+_CERTAIN = 30.0
 _IDLE = "it was never active at a covered tick"
 
 
 def fit(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage, budget: Budget | None = None) -> Learned:
-    """The model with the probabilities that make the logged facts likeliest."""
-    return fit_log(Log.of(model, frame, coverage), budget or Budget.start(math.inf))
+    """The model with the probabilities that make the facts likeliest."""
+    log, budget = Log.of(model, frame, coverage), budget or Budget.start(math.inf)
+    is_open = {name: predicate.kind == "open" for name, predicate in model.predicates.items()}
+    effects = {formula.effect.predicate for formula in model.formulas if not log.observes(formula)}
+    if not effects:
+        return fit_log(log, budget)
+    from kb.clm.learning.hidden.fitting import fit_hidden
 
-
-def observable(formula: Formula, model: CausalLogicModel) -> bool:
-    """Whether a log can tell when the formula was active, and what came of it."""
-    return all(model.predicates[c.predicate].kind != "open" for c in (*formula.causes, formula.effect))
+    facts = FactTable(model, Columns.of_frame(frame), coverage)
+    if not any(is_open[name] for name in facts.sizes):
+        require_events(log)
+    hidden = fit_hidden(log, facts, effects | {name for name in is_open if is_open[name]}, budget)
+    found = fit_log(log, budget, hidden.formulas)
+    totals = {"events": found.events + hidden.events, "log_likelihood": found.log_likelihood + hidden.log_likelihood}
+    return replace(found, **totals, notes=(*found.notes, *hidden.notes))  # type: ignore[arg-type]
 
 
 def require_events(log: Log) -> None:
@@ -58,13 +65,17 @@ def require_events(log: Log) -> None:
         raise InputError(f"this needs a log, and there is no true fact of a logged predicate. Add some with {adding}")
 
 
-def fit_log(log: Log, budget: Budget) -> Learned:
-    require_events(log)
-    model = log.model
-    results = [LearnedFormula(formula, kept=_OPEN) for formula in model.formulas]
+def fit_log(log: Log, budget: Budget, settled: Mapping[int, LearnedFormula] | None = None) -> Learned:
+    """Fit the formulas that touch no hidden event, but for those that are `settled` already."""
+    if settled is None:
+        require_events(log)
+    model, settled = log.model, settled or {}
+    results = [
+        settled.get(number) or LearnedFormula(formula, kept=_IDLE) for number, formula in enumerate(model.formulas)
+    ]
     by_effect: defaultdict[str, list[int]] = defaultdict(list)
     for number, formula in enumerate(model.formulas):
-        if observable(formula, model):
+        if number not in settled and log.observes(formula):
             by_effect[formula.effect.predicate].append(number)
     events, log_likelihood = 0, 0.0
     for effect, numbers in by_effect.items():
@@ -72,24 +83,8 @@ def fit_log(log: Log, budget: Budget) -> Learned:
         events, log_likelihood = events + count, log_likelihood + value
         for number, result in zip(numbers, fitted, strict=True):
             results[number] = result
-    model = replace(model, formulas=tuple(result.formula for result in results))
-    return Learned(model, tuple(results), events, log_likelihood, _notes(model, results))
-
-
-def _notes(model: CausalLogicModel, results: Sequence[LearnedFormula]) -> tuple[str, ...]:
-    notes = []
-    if hidden := [result.formula for result in results if result.kept == _OPEN]:
-        notes.append(f"Formulas that touch an open predicate keep their numbers ({len(hidden)} of {len(results)}).")
-    if shared := sorted({f.effect.predicate for f in hidden if model.predicates[f.effect.predicate].kind == "logged"}):
-        notes.append(
-            f"The other formulas for {', '.join(map(quoted, shared))} are fitted without those, "
-            "so their numbers include what the open causes do."
-        )
-    if idle := sum(result.kept == _IDLE for result in results):
-        notes.append(
-            f"Formulas that were never active at a covered tick keep their numbers ({idle} of {len(results)})."
-        )
-    return tuple(notes)
+    model = replace(model, formulas=tuple(replace(result.formula, is_held=False) for result in results))
+    return Learned(model, tuple(results), events, log_likelihood, reasons_for_keeping(results))
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +113,16 @@ def _fit_effect(
 
     rates = np.zeros(len(formulas))
     rates[against] = [0.5 / formulas[number].width for number in against]
+    is_free = np.array([not formula.is_held for formula in formulas])
+    rates[~is_free] = np.minimum(rate_of(np.array([formula.coin for formula in formulas])), _CERTAIN)[~is_free]
+
+    def refit(group: _Group, own: Trials, has_guess: bool) -> None:
+        members, free = np.array(group.members), is_free[group.members]
+        if not free.all():
+            own = Trials(own.coins[:, free], own.misses[free], own.weight, own.rate(rates[members] * ~free))
+        if free.any():
+            rates[members[free]] = likeliest_rates(own, budget, rates[members[free]] if has_guess else None)
+
     caused = np.where(holds, 1.0, 0.5)
     best = -math.inf
     for round_ in range(_MOST_ROUNDS):
@@ -125,29 +130,31 @@ def _fit_effect(
             weight = (caused * size)[group.rows]
             misses = np.maximum(group.tossed - weight @ group.coins, FEWEST_MISSES)
             rest = _rate([other for other in causes if other is not group], rates, len(events))[group.rows]
-            guess = rates[group.members] if round_ else None
-            rates[group.members] = likeliest_rates(Trials(group.coins, misses, weight, rest), budget, guess)
+            refit(group, Trials(group.coins, misses, weight, rest), bool(round_))
         for group in inhibitors if round_ else ():
             misses = np.maximum(holds[group.rows] @ group.coins, FEWEST_MISSES)
-            blocks = Trials(group.coins, misses, (caused * size * ~holds)[group.rows])
-            rates[group.members] = likeliest_rates(blocks, budget, rates[group.members])
+            refit(group, Trials(group.coins, misses, (caused * size * ~holds)[group.rows]), True)
         value, caused = _expectation(causes, inhibitors, rates, holds, size)
         if abs(value - best) < _TOLERANCE or len(causes) + len(inhibitors) == 1:
             break
         best = value
 
-    results = {}
+    results, low, high = {}, 0 * rates, 0 * rates
+    is_for = np.array([formula.effect.positive for formula in formulas])
+    found = _intervals([*causes, *inhibitors], rates, is_for, is_free, holds, size)
+    low[is_free], high[is_free] = rate_of(found.low), rate_of(found.high)
     for groups, counted in ((causes, holds), (inhibitors, ~holds)):
         share = caused * size * counted / np.maximum(_rate(groups, rates, len(events)), 1e-300)
         for group in groups:
             for number, coins, tossed in zip(group.members, group.coins.T, group.tossed, strict=True):
                 support = int((size * counted)[group.rows] @ (coins != 0))
-                explains = round(float(share[group.rows] @ coins * rates[number]), 2)
-                results[number] = (
-                    LearnedFormula(_with_rate(formulas[number], rates[number], tossed), support, explains)
-                    if tossed
-                    else LearnedFormula(formulas[number], kept=_IDLE)
-                )
+                explains, formula = float(share[group.rows] @ coins * rates[number]), formulas[number]
+                if not tossed or formula.is_held:
+                    results[number] = LearnedFormula(formula, kept=HELD if formula.is_held else _IDLE)
+                else:
+                    # A prior of 0 would make tomorrow's log impossible evidence.
+                    rate = max(rates[number], 0 if formula.causes else FEWEST_MISSES / tossed)
+                    results[number] = LearnedFormula.of(formula, rate, low[number], high[number], support, explains)
     return [results[number] for number in range(len(formulas))], len(true), value
 
 
@@ -223,10 +230,32 @@ def _expectation(
     return float(value), np.where(holds, 1.0, np.exp(hidden - false))
 
 
-def _with_rate(formula: Formula, rate: float, tossed: float) -> Formula:
-    if not formula.causes:
-        # A prior of 0 would make tomorrow's log impossible evidence.
-        rate = max(rate, FEWEST_MISSES / tossed)
-    rate = min(rate * (formula.width if formula.effect.positive else 1), _MOST_RATE)
-    places = _DIGITS + int(rate / math.log(10))
-    return replace(formula, probability=float(f"{-math.expm1(-rate):.{min(places, 17)}g}"))
+def _intervals(
+    groups: Sequence[_Group], rates: Floats, is_for: Mask, is_free: Mask, holds: Mask, size: Floats
+) -> Intervals:
+    """The intervals of the free formulas' coins, from the derivatives of the log-likelihood in the rates."""
+    from scipy.sparse import csc_array, diags_array, hstack
+
+    columns = [csc_array(group.coins) for group in groups]
+    columns = [
+        csc_array((one.data, group.rows[one.indices], one.indptr), (len(holds), one.shape[1]))
+        for one, group in zip(columns, groups, strict=True)
+    ]
+    order = np.argsort([number for group in groups for number in group.members])
+    coins, tossed = csc_array(hstack(columns))[:, order], np.concatenate([group.tossed for group in groups])[order]
+    sides = [coins @ diags_array(side * 1.0) for side in (is_for, ~is_for)]
+    pro, contra = (side @ rates for side in sides)
+    # The derivatives of an event's probability by each sum of rates, over that of the value that it has.
+    chance = np.exp(log_chance(pro) - contra)
+    own = np.where(holds, chance, np.minimum(chance - 1, -1e-300))
+    by_pro, by_contra = np.exp(-pro - contra) / own, -chance / own
+    gradient = (size * by_pro) @ sides[0] + (size * by_contra) @ sides[1] - is_for * (tossed - size @ coins)
+    seconds = {(0, 0): by_pro * (1 + by_pro), (0, 1): by_pro * (1 + by_contra), (1, 1): by_contra * (1 + by_contra)}
+    blocks = {
+        pair: (sides[pair[0]].T @ diags_array(size * weight) @ sides[pair[1]]).toarray()
+        for pair, weight in seconds.items()
+    }
+    information = (sum(blocks.values()) + blocks[0, 1].T - np.diag(gradient)) * np.outer(np.exp(rates), np.exp(rates))
+    return intervals(
+        -np.expm1(-rates[is_free]), (gradient * np.exp(rates))[is_free], information[np.ix_(is_free, is_free)]
+    )

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from kb.clm.model import CausalLogicModel, Formula
+
+# Why a formula keeps its number.
+HELD = "it was held fixed"
+UNIDENTIFIED = "the facts cannot identify it"
+
+_DIGITS = 4
+# Past this rate over a whole window, a float cannot tell the formula's probability from 1.
+_MOST_RATE = 30.0
 
 
 @dataclass(frozen=True, slots=True)
 class LearnedFormula:
     """`support` counts the true events at which the formula was active; for an inhibitor, the false ones.
 
-    `explains` is how many of those are put down to it. A formula that was not fitted says why in `kept`.
+    `explains` is how many of those are put down to it. `interval` holds its probability with 95% confidence. A formula
+    that was not fitted has none, and says why in `kept`.
     """
 
     formula: Formula
@@ -21,6 +33,19 @@ class LearnedFormula:
     kept: str = ""
     discovered: bool = False
     tentative: bool = False
+    interval: tuple[float, float] | None = None
+
+    @staticmethod
+    def of(formula: Formula, rate: float, low: float, high: float, support: int, explains: float) -> LearnedFormula:
+        """The formula with the probability that gives each of its coins this rate, between those of its interval."""
+
+        def probability(own: float) -> float:
+            own = min(own * (formula.width if formula.effect.positive else 1), _MOST_RATE)
+            return float(f"{-math.expm1(-own):.{min(_DIGITS + int(own / math.log(10)), 17)}g}")
+
+        interval = probability(min(low, rate)), 1.0 if math.isinf(high) else probability(max(high, rate))
+        fitted = replace(formula, probability=probability(rate))
+        return LearnedFormula(fitted, support, round(float(explains), 2), interval=interval)
 
     @property
     def text(self) -> str:
@@ -35,10 +60,17 @@ class LearnedFormula:
         if self.kept:
             return f"not fitted: {self.kept}"
         marks = ", discovered" * self.discovered + ", tentative" * self.tentative
-        return f"support {self.support}, explains {self.explains:.1f}{marks}"
+        interval = "{:.4g} to {:.4g}, ".format(*self.interval) if self.interval else ""
+        return f"{interval}support {self.support}, explains {self.explains:.1f}{marks}"
 
     def __str__(self) -> str:
         return f"{self.formula}  # {self.remark}"
+
+
+def reasons_for_keeping(formulas: Sequence[LearnedFormula]) -> tuple[str, ...]:
+    """A note for each reason why some formulas were not fitted."""
+    reasons = Counter(one.kept for one in formulas if one.kept).items()
+    return tuple(f"{count} of {len(formulas)} formulas: each keeps its number, as {why}." for why, count in reasons)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +97,8 @@ class Learned:
             {
                 "text": learned.text,
                 "probability": learned.probability,
+                "interval": learned.interval and list(learned.interval),
+                "kept": learned.kept or None,
                 "support": learned.support,
                 "explains": learned.explains,
                 "fitted": not learned.kept,

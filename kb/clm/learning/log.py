@@ -126,14 +126,18 @@ class Log:
         known = merged([(ALWAYS[0], self.start - 1), *self.coverage[predicate]])
         return [(first + last_lag, last + first_lag) for first, last in known if first + last_lag <= last + first_lag]
 
+    def observes(self, formula: Formula) -> bool:
+        """Whether a log can tell when the formula was active, and what came of it."""
+        return all(self.model.predicates[c.predicate].kind != "open" for c in (*formula.causes, formula.effect))
+
     def usable(self, effect: str, formulas: Iterable[Formula]) -> list[Span]:
-        """The ticks at which the log covers the effect, and all causes of these formulas."""
+        """The ticks at which the log covers the effect, and all logged causes of these formulas."""
         spans = overlap(self.coverage[effect], [(self.start, ALWAYS[1])])
         if state := self.model.predicates[effect].state:
             spans = overlap(spans, self.known_after(state, 1, 1))
         for formula in formulas:
             for cause in formula.causes:
-                if cause.lag is not None:
+                if cause.lag is not None and self.model.predicates[cause.predicate].kind != "open":
                     spans = overlap(spans, self.known_after(cause.predicate, cause.lag, cause.lag + formula.width - 1))
         return spans
 

@@ -85,11 +85,12 @@ def explain(
     named = [*observed, *((one.atom, one.world) for one in evidence.question.interventions)]
     events, worlds = numbering.rows(evidence.events[name] for name, _ in named), np.array([w for _, w in named], int)
     stated = evidence.stated_events(evidence.since) if query is None else events[:0]
-    # A state's start says all that there is to say of its run.
+    # A start says all that there is to say of a state's run, and of the end of a signal's value.
     is_told = numbering.forms("state", "signal")[stated[:, 0]] & (
         evidence.values(changed(evidence, stated, "starts")) != UNKNOWN
     )
-    stated = stated[~is_told]
+    is_implied = numbering.forms("ends") & numbering.forms("signal")[numbering.changes(None)]
+    stated = stated[~is_told & ~is_implied[stated[:, 0]]]
     if not len(events) + len(stated):
         raise InputError('there is nothing to explain: add facts, or say what was observed with "given"')
     shown = np.concatenate([events[: len(observed)], stated, events[len(observed) :][worlds[len(observed) :] == 0]])

@@ -113,7 +113,7 @@ def test_formulas_with_an_open_predicate_keep_their_numbers(known_log):
     model = from_text(f"{DECLARED}H(P, Time)\n{PRIORS}0.123: H(X, T)\n0.456: H(X, T) -> A(X, T+1)")
     learned = fit(model, *known_log)
     assert learned.model.formulas[-2:] == model.formulas[-2:]
-    assert "keep their numbers" in str(learned)
+    assert "each keeps its number" in str(learned)
 
 
 def test_discovery_recovers_a_known_model_as_a_file_that_loads(known_log):
