@@ -23,7 +23,7 @@ from kb.clm.model import (
     declared,
     spell_signal,
 )
-from kb.clm.time import Clock, zone_named
+from kb.clm.time import UNITS, Clock, zone_named
 from kb.errors import InputError, KbWarning, Place, quoted, unknown
 from kb.logic import formula as written
 from kb.logic.model import probability
@@ -36,6 +36,7 @@ from .text import read_text
 MOST_CONDITIONS = 32
 
 _SLOT = re.compile(r"([^\W\d_][^\W\d]*?)(\d{0,6})(?:([-+]\d{1,9})(?:\.\.(?:\1\2)?([-+]?\d{1,9}))?)?")
+_NOTE = re.compile(r'# *(in normal runs [^"]*)$')
 _NUMBER = r"[-+]?(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?"
 _BAND = re.compile(rf"({_NUMBER})? *\.\. *({_NUMBER})?")
 
@@ -90,7 +91,7 @@ def from_text(text: str, name: str = "model") -> CausalLogicModel:
             raise InputError('a zone needs a line such as "tick 1 minute" in the model', settings["zone"][1])
         clock = replace(clock, zone=zone_named(*settings["zone"]))
     start = clock.tick(*settings["start"]) if "start" in settings else None
-    bands = _bands(source, predicates, [line.children for line in lines if line.data == "band"])
+    bands = _bands(source, predicates, clock, [line.children for line in lines if line.data == "band"])
     return CausalLogicModel(predicates, formulas, clock, start, bands)
 
 
@@ -121,7 +122,7 @@ def _predicate(atom: written.Atom, role: str | None, form: str | None) -> Predic
 
 
 def _bands(
-    source: Source, predicates: dict[str, Predicate], lines: list[Any]
+    source: Source, predicates: dict[str, Predicate], clock: Clock, lines: list[Any]
 ) -> dict[tuple[str, tuple[str, ...]], Band]:
     bands: dict[tuple[str, tuple[str, ...]], Band] = {}
     for subject, numbers in lines:
@@ -138,15 +139,18 @@ def _bands(
             raise InputError(f"{cause} here", place)
         if (name, args) in bands:
             raise InputError(f"{spell_signal(name, args)} has a band already", place)
-        bands[name, args] = _band(str(numbers), source.place(numbers))
+        bands[name, args] = _band(str(numbers), clock, source.place(numbers))
     return bands
 
 
-def _band(text: str, place: Place) -> Band:
-    ends = _BAND.fullmatch(text)
+def _band(text: str, clock: Clock, place: Place) -> Band:
+    text, _, per = text.partition(" per ")
+    if per and per not in ("tick", *(UNITS if clock.milliseconds else ())):
+        raise InputError("a counter's band is per tick or, in a model with a tick line, per second or the like", place)
+    ends = _BAND.fullmatch(text.strip())
     if not ends or not any(ends.groups()) or any(math.isinf(float(end)) for end in ends.groups() if end):
         raise InputError("a band looks like 0.1..0.8, or like ..0.8 or 0.1.. if it has one end", place)
-    band = Band(float(ends[1] or "-inf"), float(ends[2] or "inf"))
+    band = Band(float(ends[1] or "-inf"), float(ends[2] or "inf"), per or None)
     if band.high < band.low:
         raise InputError("this band ends before it starts", place)
     return band
@@ -219,7 +223,8 @@ def _formula(source: Source, predicates: dict[str, Predicate], number: Any, left
     for slot in timed:
         _check_order(slot, when)
     lagged = tuple(replace(cause, lag=when.first - slot.first if slot else None) for cause, slot in causes)
-    return Formula(probability(number, place), lagged, effect, when.last - when.first + 1, distinct, place)
+    note = found[1].strip() if (found := _NOTE.search((when.place or place).text)) else ""
+    return Formula(probability(number, place), lagged, effect, when.last - when.first + 1, distinct, place, note=note)
 
 
 def _condition(

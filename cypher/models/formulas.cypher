@@ -7,5 +7,5 @@ RETURN
   } AS predicates,
   COLLECT {
     MATCH (formula:Formula {model: $model})
-    RETURN [formula.probability, formula.body] ORDER BY formula.number
+    RETURN [formula.probability, formula.body, formula.note] ORDER BY formula.number
   } AS formulas

@@ -16,6 +16,7 @@ WITH count(*) AS _
 UNWIND $formulas AS row
 MATCH (effect:Predicate {model: $model, name: row.effect})
 CREATE (formula:Formula {model: $model, number: row.number, text: row.text, body: row.body, probability: row.probability})
+SET formula.note = row.note
 FOREACH (_ IN CASE WHEN row.inhibits THEN [] ELSE [1] END | CREATE (formula)-[:PRODUCES]->(effect))
 FOREACH (_ IN CASE WHEN row.inhibits THEN [1] ELSE [] END | CREATE (formula)-[:INHIBITS]->(effect))
 WITH formula, row

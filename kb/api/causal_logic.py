@@ -7,14 +7,16 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import lru_cache, partial
+from os import PathLike
 from typing import TYPE_CHECKING, Any, Unpack
 
 from kb.api import facts, formats
 from kb.api.causal import Causal, Result
 from kb.api.collector import unhurried_collector
+from kb.api.facts import add_facts
 from kb.api.formats import ReaderOptions, written
 from kb.api.model import Model
-from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query
+from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query, texts
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
 from kb.clm.facts.evidence import Evidence
 from kb.clm.grounding.cycles import refuse_negative_cycles
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from kb.clm.learning.backtest import Backtest
     from kb.clm.learning.learned import Learned
     from kb.store.facts.source import StoredFacts
+    from kb.views.suspects import RankedCauses
 
 RIVALS = 3
 PREDICTIONS = 50
@@ -337,6 +340,53 @@ class CausalLogic(Model):
                 traces.write(lease, store.record, identifier, model, found, store.properties(answer))
                 answer = store.stamped(answer, identifier)
         return written(answer, out)
+
+    @unhurried_collector()
+    def causes(
+        self,
+        *targets: str | Iterable[str],
+        facts: Any = None,
+        top: int | None = None,
+        since: Time | None = None,
+        until: Time | None = None,
+        timeout: float = DEFAULT_SECONDS,
+        memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
+        out: File | None = None,
+        **layout: Unpack[ReaderOptions],
+    ) -> RankedCauses:
+        """What departed from the model upstream of the targets, likeliest cause first.
+
+        Args:
+            targets: Each is an event, or a variable's name for its latest value; or a list of those.
+            facts: A source as for `add_facts`, or a list of files. Only these facts are read, and nothing is stored.
+            top: The most causes to list. By default, all.
+            since: Leave out the history before this time, which makes the answer approximate.
+            until: Hide the facts after this time.
+            timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do before settling for a shorter or less exact answer.
+            out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
+            layout: How to read `facts`, as for `add_facts`.
+
+        >>> outage = kb.read("examples/outage.clm")
+        >>> outage.causes("Alert(checkout, errors)", facts="examples/outage.facts").causes[0].variable
+        'Deploy(db)'
+        """
+        from kb.api.ranking import ranked, with_unknown_targets
+
+        check_count("top", top)
+        named, source = [name for target in targets for name in texts(target)], self
+        if facts is not None:
+            source = CausalLogic(self.name, with_unknown_targets(self._current().model, named))
+            are_files = isinstance(facts, list | tuple) and all(isinstance(one, str | PathLike) for one in facts)
+            add_facts(source._memory.add, source._current().model, *(facts if are_files else [facts]), **layout)
+        elif layout:
+            raise InputError(f"{option(next(iter(layout)))} goes with {option('facts')}")
+        limits = Limits(Budget.start(timeout, memory, effort))
+        compiled, evidence = source._evidence(Question(), since, until, limits)
+        answer = ranked(self.name, compiled, evidence, named, top, limits)
+        chosen = {**source._window(since, until), "targets": sorted(set(named)), "top": top}
+        return written(source._keep(answer, Question(), chosen), out)
 
     def learn(
         self,

@@ -10,6 +10,7 @@ from kb.api import formats
 from kb.api.facts import stated_ends
 from kb.api.formats import ReaderOptions
 from kb.api.questions import Time, texts
+from kb.api.signals import Pairs, learned_signals
 from kb.budget import DEFAULT_MEGABYTES, LONG_SECONDS, Budget
 from kb.clm.facts.coverage import Coverage
 from kb.clm.learning import discovery
@@ -35,6 +36,9 @@ def learn(
     last: Time | None = None,
     out: File | None = None,
     until: Time | None = None,
+    signals: bool = False,
+    episodes: bool = False,
+    graph: Pairs | None = None,
     discover: bool = False,
     require: str | Iterable[str] = (),
     forbid: str | Iterable[str] = (),
@@ -54,6 +58,10 @@ def learn(
         first, last: When each source's log starts and ends. What is not stated, its times show.
         out: The .clm file to write the learned model to.
         until: Learn from the facts up to this time, and keep the rest for a back-test.
+        signals: Whether the sources are readings of normal operation: a `variable`, a `value` and a `time`.
+        episodes: With `signals`, whether each source is a run of its own.
+        graph: With `signals`, the pairs that may have formulas: a file with the columns `cause` and `effect`, a list
+            of pairs, or a networkx graph. Without it they are discovered.
         discover: Whether to propose new formulas as well. The next six go with it.
         require, forbid: A link such as "A -> B" that must be there, or must not; or several.
         label: A type whose constants say what happened, or several.
@@ -72,6 +80,14 @@ def learn(
     reader = formats.loader("facts")
     clock = None if tick is None else Clock.of(tick, Place(option("tick")))
     options = reader.Options(**layout, tick=clock)
+    if signals:
+        for keyword, value in {"first": first, "last": last, "until": until, "discover": search}.items():
+            if value is not None:
+                raise InputError(f"{option(keyword)} does not go with {option('signals', True)}")
+        _check_out(out)
+        return _saved(learned_signals(sources, options, episodes, graph, Budget.start(timeout, memory)), out)
+    if episodes or graph is not None:
+        raise InputError(f"{option('episodes' if episodes else 'graph')} goes with {option('signals', True)}")
     predicates, clock, frame, skipped = reader.survey(sources, options)
     if skipped:
         warnings.warn(f"{counted(skipped, 'row')} skipped for not matching.", KbWarning, stacklevel=2)
@@ -118,9 +134,16 @@ def learned(
     out: File | None,
     budget: Budget,
 ) -> Learned:
+    _check_out(out)
+    return _saved(learn_from(model, frame, coverage, search, budget), out)
+
+
+def _check_out(out: File | None) -> None:
     if out is not None and not str(out).lower().endswith(".clm"):
         raise InputError("a learned model is written to a .clm file", Place(str(out)))
-    result = learn_from(model, frame, coverage, search, budget)
+
+
+def _saved(result: Learned, out: File | None) -> Learned:
     if out is not None:
         formats.write_text(out, str(result))
     return result

@@ -14,12 +14,15 @@ from kb.logic.words import counted
 from kb.views.text import table
 
 _SHOWN = 15
-_LAYOUT = {*formats.ReaderOptions.__annotations__, "tick", "first", "last"}
+_LAYOUT = {*formats.ReaderOptions.__annotations__, "tick", "first", "last", "signals", "episodes", "graph"}
 
 
 @click.command()
 @click.argument("sources", metavar="MODEL", nargs=-1, required=True)
 @click.option("--out", metavar="FILE", help="The .clm file to write. Without it the model is printed.")
+@click.option("--signals", is_flag=True, default=None, help="The files are readings: variable,value,time.")
+@click.option("--episodes", is_flag=True, default=None, help="Each file of readings is a run of its own.")
+@click.option("--graph", metavar="FILE", help="The cause,effect pairs of the signals.  [default: discovered]")
 @click.option("--discover", is_flag=True, help="Propose new formulas as well.")
 @click.option(
     "--until", metavar="TIME", help="Learn from the facts up to this time, and keep the rest for a back-test."
@@ -38,7 +41,8 @@ _LAYOUT = {*formats.ReaderOptions.__annotations__, "tick", "first", "last"}
 def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any) -> None:
     """Fit a model's probabilities to its facts, and find new formulas.
 
-    MODEL may instead be one or more fact files, whose columns then declare the predicates.
+    MODEL may instead be one or more fact files, whose columns then declare the predicates. With --signals they are
+    recordings of normal operation, and the model is one for kb causes.
     """
     chosen = {name: value for name, value in options.given(settings).items() if value != ()}
     has_layout = not header or bool(chosen.keys() & _LAYOUT)
@@ -51,7 +55,9 @@ def learn(sources: tuple[str, ...], as_json: bool, header: bool, **settings: Any
     else:
         with options.opened(sources[0]) as model:
             result = options.call(model, "learn", **chosen)
-    strongest = sorted(result.formulas, key=lambda one: -one.explains)[:_SHOWN]
+    # The priors of signals explain most changes, and tell a reader least.
+    shown = [one for one in result.formulas if not settings["signals"] or (one.formula.causes and not one.kept)]
+    strongest = sorted(shown, key=lambda one: -one.explains)[:_SHOWN]
     rows = [(f"{one.explains:,.0f}", f"{one.support:,}", one.formula) for one in strongest]
     events = counted(result.events, "event")
     wrote = f"Wrote {counted(len(result.formulas), 'formula')}, learned from {events}, to {settings['out']}."

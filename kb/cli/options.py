@@ -30,7 +30,7 @@ _DOINGS = {
 # The kind of model that a verb needs, where that is not a causal logic model.
 _NEEDS = {
     "argue": "a causal model, which kb ground can make",
-    "causes": "a causal model, which kb ground can make",
+    "causes": "a causal model or a causal logic model",
     "explain": "a causal model or a causal logic model",
 }
 
@@ -86,11 +86,19 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
 
 @contextmanager
 def opened(
-    model: str, coupling: str | None = None, mission_time: float | None = None, *, store: bool = True
+    model: str,
+    coupling: str | None = None,
+    mission_time: float | None = None,
+    *,
+    store: bool = True,
+    has_facts: bool = False,
 ) -> Iterator[Model]:
-    """The model that a MODEL argument names. A file is loaded first, or only read if it need not be stored."""
+    """The model that a MODEL argument names. A file is loaded first, or only read if it need not be stored.
+
+    A causal logic model is stored even so, for the sake of its facts, unless the command `has_facts` of its own.
+    """
     is_file = formats.is_model_file(model)
-    if is_file and not store and suffix(model) != ".clm":
+    if is_file and not store and (has_facts or suffix(model) != ".clm"):
         yield kb.read(model, coupling=coupling, mission_time=mission_time)
         return
     if not is_file and (coupling, mission_time) != (None, None):

@@ -7,8 +7,11 @@ from typing import Any
 import click
 
 import kb
+from kb.api.model import unsuited
 from kb.cli import options
+from kb.cli.facts import file_layout
 from kb.cli.options import call, emit, given, opened
+from kb.errors import option
 
 _model = click.argument("model")
 _question = click.argument("question", nargs=-1, required=True)
@@ -16,9 +19,7 @@ _optional_question = click.argument("question", nargs=-1)
 
 
 def _answer(verb: str, model: str, question: tuple[str, ...] | None, as_json: bool, **settings: Any) -> None:
-    with opened(
-        model, settings.pop("coupling", None), settings.pop("mission_time", None), store=verb not in ("ask", "causes")
-    ) as it:
+    with opened(model, settings.pop("coupling", None), settings.pop("mission_time", None), store=verb != "ask") as it:
         emit(call(it, verb, *([] if question is None else [" ".join(question)]), **settings), as_json)
 
 
@@ -67,12 +68,26 @@ def explain(method: str | None, **arguments: Any) -> None:
 
 
 @click.command()
-@options.together(_model, click.argument("question", metavar="EFFECT", nargs=-1, required=True))
+@options.together(_model, click.argument("question", metavar="EFFECT | TARGET...", nargs=-1, required=True))
 @click.option("--among", multiple=True, metavar="ATOM", help="A candidate cause; repeat it for more.")
-@options.together(options.file_options, options.budget, options.output)
-def causes(**arguments: Any) -> None:
-    """How necessary and how sufficient is each cause?"""
-    _answer("causes", **arguments)
+@click.option("--facts", multiple=True, metavar="FILE", help="Rank on this file's facts alone, and store nothing.")
+@options.together(options.top("The most causes to rank."), options.window, file_layout)
+@options.together(options.file_options, options.budget, options.effort, options.output)
+def causes(model: str, question: tuple[str, ...], as_json: bool, **settings: Any) -> None:
+    """What caused it? Necessity and sufficiency, or what departed from the model.
+
+    \b
+    kb causes surfer "drowning given drowning"
+    kb causes normal.clm checkout/latency --facts incident.csv
+    """
+    coupling, mission_time = settings.pop("coupling"), settings.pop("mission_time")
+    settings["header"] = None if settings["header"] else False
+    chosen = {name: value for name, value in given(settings).items() if value != ()}
+    with opened(model, coupling, mission_time, store=False, has_facts="facts" in chosen) as it:
+        if it.kind == "causal logic model" and "among" in chosen:
+            raise unsuited(it, option("among"), "a causal model, which kb ground can make")
+        asked = question if it.kind == "causal logic model" else [" ".join(question)]
+        emit(call(it, "causes", *asked, **chosen), as_json)
 
 
 @click.command()

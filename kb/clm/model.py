@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -44,6 +45,11 @@ class Predicate:
         return self.form in ("state", "signal")
 
     @property
+    def is_text(self) -> bool:
+        """Whether the type of a signal's value, by ending in the word `text`, says that even a number is a name."""
+        return bool(self.types) and re.search(r"(?i)\btext$", self.types[-1]) is not None
+
+    @property
     def is_change(self) -> bool:
         return self.form in ("starts", "ends")
 
@@ -69,20 +75,22 @@ class Predicate:
 class Band:
     """The numbers that are `ok` for a signal, both ends included. Either end may be infinite.
 
+    The band of a counter is one of its increase `per` some unit of time.
+
     >>> print(Band(0.1, 0.8), Band(-math.inf, 250), Band(0.1, 0.8).level(0.9))
     0.1..0.8 ..250 high
     """
 
     low: float
     high: float
+    per: str | None = None
 
     def level(self, number: float) -> str:
         return LEVELS[(number >= self.low) + (number > self.high)]
 
     def __str__(self) -> str:
-        return "..".join(
-            "" if math.isinf(end) else repr(float(end)).removesuffix(".0") for end in (self.low, self.high)
-        )
+        ends = ("" if math.isinf(end) else repr(float(end)).removesuffix(".0") for end in (self.low, self.high))
+        return "..".join(ends) + f" per {self.per}" * bool(self.per)
 
 
 class Event(NamedTuple):
@@ -124,7 +132,7 @@ class Formula:
     """A causal formula, or a prior if it has no causes, or an inhibitor if its effect is negated.
 
     The effect may follow in any of `width` ticks. `distinct` holds the pairs that `!=` keeps apart. Learning
-    leaves the probability alone if it `is_held`.
+    leaves the probability alone if it `is_held`. `note` says what normal runs showed.
     """
 
     probability: float
@@ -134,6 +142,7 @@ class Formula:
     distinct: tuple[tuple[Term, Term], ...] = ()
     place: Place | None = field(default=None, compare=False, repr=False)
     is_held: bool = field(default=False, compare=False, repr=False)
+    note: str = field(default="", compare=False, repr=False)
 
     @cached_property
     def coin(self) -> float:
@@ -188,7 +197,7 @@ class CausalLogicModel:
         header += [] if self.start is None else [f"start {self.clock.spell(self.start)}"]
         for predicate in self.predicates.values():
             header += [] if predicate.is_change else [str(predicate), *self.band_lines.get(predicate.name, ())]
-        return "\n".join([*header, "", *map(str, self.formulas), ""])
+        return "\n".join([*header, "", *(noted(str(one), one.note) for one in self.formulas), ""])
 
     @cached_property
     def states(self) -> dict[str, Predicate]:
@@ -239,6 +248,11 @@ class CausalLogicModel:
         if predicate.kind == "static":
             return Event(predicate.name, args)
         return Event(predicate.name, args, self.clock.tick(call.terms[-1].text, call.terms[-1].place))
+
+
+def noted(formula: str, note: str | None) -> str:
+    """A formula's line in a .clm file."""
+    return f"{formula}  # {note}" if note else formula
 
 
 def spell_signal(signal: str, args: tuple[str, ...]) -> str:

@@ -11,6 +11,7 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from kb.errors import InputError, Place, quoted, suggestion
+from kb.logic.words import counted
 
 # The ticks from a first to a last, both included.
 Span = tuple[int, int]
@@ -76,6 +77,17 @@ class Clock:
         unit = next(unit for unit, size in UNITS.items() if self.milliseconds % size == 0)
         count = self.milliseconds // UNITS[unit]
         return f"{count} {unit}{'s' * (count > 1)}"
+
+    def duration(self, ticks: int) -> str:
+        """So many ticks in words, in the largest unit that counts them whole or has ten.
+
+        >>> [Clock.of("5 minutes").duration(ticks) for ticks in (1, 12, 589)], Clock().duration(3)
+        (['5 minutes', '1 hour', '49 hours'], '3 ticks')
+        """
+        if not (total := ticks * (self.milliseconds or 0)):
+            return counted(ticks, "tick")
+        unit = next(unit for unit, size in UNITS.items() if total % size == 0 or total >= 10 * size)
+        return counted(round(total / UNITS[unit]), unit)
 
     @property
     def counts_days(self) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 
-from kb.clm.model import CausalLogicModel
+from kb.clm.model import CausalLogicModel, noted
 from kb.logic.words import counted
 from kb.store.database import Transaction
 from kb.store.models import Content, ModelRecord
@@ -31,6 +31,7 @@ def content(name: str, model: CausalLogicModel) -> Content:
             "number": number,
             "text": str(formula),
             "body": formula.body,
+            "note": formula.note or None,
             "probability": formula.probability,
             "effect": formula.effect.predicate,
             "inhibits": not formula.effect.positive,
@@ -61,4 +62,5 @@ def text(transaction: Transaction, record: ModelRecord) -> str:
     for row in stored["predicates"]:
         predicate = predicate_of(row)
         lines += [] if predicate.is_change else [str(predicate), *(row["bands"] or ())]
-    return "\n".join([*lines, "", *(f"{probability!r}: {body}" for probability, body in stored["formulas"]), ""])
+    formulas = (noted(f"{probability!r}: {body}", note) for probability, body, note in stored["formulas"])
+    return "\n".join([*lines, "", *formulas, ""])

@@ -16,7 +16,7 @@ from kb.clm.model import CausalLogicModel
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import suffix
 
-from . import frames, literals, outliers, states, tables
+from . import counters, frames, literals, outliers, states, tables
 from .cells import Table
 from .options import Options
 from .rows import Arranger
@@ -50,7 +50,7 @@ class Reader:
             for times in [Times(table, model.clock, self._options, self._months, partial(_with_ends, again))]
             for chunk in rows
         )
-        return outliers.checked(chunks, timed, model.clock, model.start, name_of(source))
+        return outliers.checked(counters.with_rates(chunks, model), timed, model.clock, model.start, name_of(source))
 
 
 def _with_ends(rows: Callable[[], Iterable[pl.DataFrame]]) -> Iterator[pl.DataFrame]:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,9 +15,9 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from kb.clm.model import CausalLogicModel, Predicate
-from kb.errors import InputError, Place, option, quoted, unknown
+from kb.errors import InputError, KbWarning, Place, option, quoted, unknown
 from kb.logic.names import LONGEST_NAME
-from kb.logic.words import counted
+from kb.logic.words import counted, listing
 
 from .cells import LINE, Table, refuse
 from .layout import STATE_ROLES, Layout, folded, layout_of, selected
@@ -42,9 +43,10 @@ class Arranger:
 
     Without a model, it declares each predicate by the columns that it first fills. `columns` has the names of the
     columns from which each predicate first took its arguments, and `skipped` counts the rows that were left out.
+    With `readings` and no model, the tables are those of signals.
     """
 
-    def __init__(self, model: CausalLogicModel | None, options: Options) -> None:
+    def __init__(self, model: CausalLogicModel | None, options: Options, *, readings: bool = False) -> None:
         self.predicates = dict(model.predicates if model else {})
         self.columns: dict[str, list[str]] = {}
         self.skipped = 0
@@ -58,7 +60,8 @@ class Arranger:
             name: role
             for name, role in STATE_ROLES.items()
             if name not in types and (only.state and role != "predicate" if only else self._states)
-        }
+        } | ({"variable": "predicate"} if readings else {})
+        self._are_readings = readings
 
     def rows(self, table: Table, *, again: bool = False) -> Iterator[pl.DataFrame]:
         """Chunks of `predicate`, `args`, `time` (as text, and null for a static fact), `holds` and `line`.
@@ -72,10 +75,33 @@ class Arranger:
             if layout.intervals and not self._states:
                 cause = 'a start and an end need a model that declares a state, as in "logged state Down(Host, Time)"'
                 raise InputError(cause, Place(table.name))
+            if (kept := self._wanted(chunk, layout, table.name, quietly=again)) is not None:
+                self.skipped += 0 if again else chunk.height - int(kept.sum())
+                layout = layout_of(
+                    chunk := chunk.filter(kept), table, self._options, self._has_dates, self._state_roles
+                )
             if chunk.height:
                 rows = self._arranged(self._stated(chunk, layout, table.name), layout, table)
                 self.skipped += 0 if again else chunk.height - rows.height
                 yield from [rows] if rows.height else ()
+
+    def _wanted(self, chunk: pl.DataFrame, layout: Layout, source: str, *, quietly: bool) -> pl.Series | None:
+        """Which rows of a table of readings count, unless all do.
+
+        A recording has whatever variables were there, so one that the model lacks is passed over and is no mistake.
+        """
+        names = layout.roles.get("predicate")
+        if self._are_readings and layout.cells:
+            kept = ~layout.cells[-1].str.to_lowercase().is_in(MISSING).fill_null(True)
+        elif self._states and names is not None and folded(names.name) != "predicate":
+            names = names.str.strip_chars().str.normalize("NFC")
+            kept = names.is_in(list(self.predicates)).fill_null(True)
+            if not (kept.all() or quietly or not kept.any()):
+                strangers = listing(names.filter(~kept).unique(maintain_order=True).to_list(), 4)
+                warnings.warn(f"{source}: skipped {strangers}, which the model lacks.", KbWarning, stacklevel=2)
+        else:
+            return None
+        return kept if kept.any() and not kept.all() else None
 
     def _stated(self, chunk: pl.DataFrame, layout: Layout, source: str) -> pl.DataFrame:
         rows = chunk.select(

@@ -6,11 +6,12 @@ from typing import Any
 
 import polars as pl
 
-from kb.clm.model import LEVELS, CausalLogicModel, spell_signal
+from kb.clm.model import CausalLogicModel, spell_signal
 from kb.errors import quoted
 from kb.logic.names import spell_predicate
 
 from .cells import refuse
+from .counters import level
 from .outliers import is_never
 from .times import Times
 
@@ -78,16 +79,18 @@ def _levelled(rows: pl.DataFrame, is_signal: pl.Expr, model: CausalLogicModel, s
     # Lists cannot be joined on as fast as text can, and no name has this separator.
     rows = rows.with_columns(key=pl.concat_str("state", pl.col("subject").list.join("\0"), separator="\0"))
     signals = rows.filter(is_signal).unique("key").select("key", "state", "subject").rows()
-    found = [(key, band.low, band.high) for key, name, args in signals if (band := model.band(name, tuple(args)))]
-    bands = pl.DataFrame(found, {"key": pl.String, "low": pl.Float64, "high": pl.Float64}, orient="row")
+    banded = [(key, band) for key, name, args in signals if (band := model.band(name, tuple(args)))]
+    found = [(key, band.low, band.high, band.per) for key, band in banded]
+    bands = pl.DataFrame(found, {"key": str, "low": float, "high": float, "per": str}, orient="row")
     rows = rows.join(bands, on="key", how="left", maintain_order="left")
     uses = ((model.predicates[name].state, args[-1]) for name, args in model.constants)
     named = [f"{state}\0{value}" for state, value in uses if state and value]
     number, has_band = pl.col("value").cast(pl.Float64, strict=False).fill_nan(None), pl.col("low").is_not_null()
     is_named = pl.concat_str("state", "value", separator="\0").is_in(named)
+    is_named |= ~has_band & pl.col("state").is_in([name for name, one in model.states.items() if one.is_text])
     refuse(rows, is_signal & ~is_named & (number.is_not_null() != has_band), source, _misfit)
-    level = ((number >= pl.col("low")).cast(pl.Int8) + (number > pl.col("high"))).replace_strict(range(3), LEVELS)
-    return rows.with_columns(args=pl.when(level.is_not_null()).then(pl.concat_list("subject", level)).otherwise("args"))
+    name = pl.when(pl.col("per").is_null()).then(level(number, pl.col("low"), pl.col("high")))
+    return rows.with_columns(args=pl.when(name.is_not_null()).then(pl.concat_list("subject", name)).otherwise("args"))
 
 
 def _misfit(row: dict[str, Any]) -> str:
@@ -97,5 +100,5 @@ def _misfit(row: dict[str, Any]) -> str:
     example = f"band {spell_predicate(row['state'])}: 0.1..0.8"
     return (
         f"{row['value']} is a number, and {signal} has no band. Add a line with the range that is ok to the model, "
-        f"such as: {example}"
+        f"such as: {example}. If its numbers are names, call the type of its values Text"
     )

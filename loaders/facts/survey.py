@@ -35,14 +35,15 @@ class Survey(NamedTuple):
     skipped: int = 0
 
 
-def survey(sources: Iterable[Any], options: Options | None = None) -> Survey:
+def survey(sources: Iterable[Any], options: Options | None = None, *, readings: bool = False) -> Survey:
     """The facts of some sources, with a logged predicate for each that has times, and else a static one.
 
     Each column is a type, and columns that share most of their values are the same one. Unless the options give the
-    tick, it is the coarsest unit that every date fits. The zone of the files becomes that of the clock.
+    tick, it is the coarsest unit that every date fits. The zone of the files becomes that of the clock. With
+    `readings`, a `variable` column names the predicate, and a row without a value is skipped.
     """
     options = options or Options()
-    arranger = Arranger(None, options)
+    arranger = Arranger(None, options, readings=readings)
     read = [
         (number, table, list(rows))
         for number, source in enumerate(sources)

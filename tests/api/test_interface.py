@@ -96,7 +96,7 @@ def test_a_model_has_only_its_own_verbs():
         (["export", "@", "--out", "events.csv"], "exporting facts needs a causal logic model"),
         (["explain", "@", "cramp", "--method", "greedy"], "--method needs a causal logic model"),
         (["argue", "@", "Fall(Tom, 1)"], "argue needs a causal model"),
-        (["causes", "@", "Fall(Tom, 1)"], "causes needs a causal model"),
+        (["causes", "@", "Fall(Tom, 1)", "--among", "x"], "--among needs a causal model"),
         (["extensions", "@"], "extensions needs a framework"),
     ],
 )

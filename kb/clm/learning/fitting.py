@@ -52,7 +52,8 @@ def fit(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage, budget
         require_events(log)
     hidden = fit_hidden(log, facts, effects | {name for name in is_open if is_open[name]}, budget)
     found = fit_log(log, budget, hidden.formulas)
-    totals = {"events": found.events + hidden.events, "log_likelihood": found.log_likelihood + hidden.log_likelihood}
+    log_likelihood = (found.log_likelihood or 0.0) + hidden.log_likelihood
+    totals = {"events": found.events + hidden.events, "log_likelihood": log_likelihood}
     return replace(found, **totals, notes=(*found.notes, *hidden.notes))  # type: ignore[arg-type]
 
 

@@ -59,6 +59,8 @@ class LearnedFormula:
     def remark(self) -> str:
         if self.kept:
             return f"not fitted: {self.kept}"
+        if self.formula.note:
+            return self.formula.note
         marks = ", discovered" * self.discovered + ", tentative" * self.tentative
         interval = "{:.4g} to {:.4g}, ".format(*self.interval) if self.interval else ""
         return f"{interval}support {self.support}, explains {self.explains:.1f}{marks}"
@@ -75,12 +77,15 @@ def reasons_for_keeping(formulas: Sequence[LearnedFormula]) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Learned:
-    """`log_likelihood` is that of the `events` true events that were used, and of the absences beside them."""
+    """`log_likelihood` is that of the `events` true events that were used, and of the absences beside them.
+
+    A model of signals has none, since some of its formulas are assumed.
+    """
 
     model: CausalLogicModel
     formulas: tuple[LearnedFormula, ...]
     events: int
-    log_likelihood: float
+    log_likelihood: float | None
     notes: tuple[str, ...] = ()
 
     def __str__(self) -> str:

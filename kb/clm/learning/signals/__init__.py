@@ -1,0 +1,1 @@
+"""Learning a model of normal operation from recordings of named variables."""

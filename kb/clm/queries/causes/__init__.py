@@ -1,0 +1,1 @@
+"""`causes`: what departed from the model, upstream of some targets."""
