@@ -12,7 +12,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.clm.facts.joins import Ints, Mask
+from kb.clm.facts.joins import Ints, Mask, ranges
 from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.facts.source import FactSource
 from kb.clm.model import CausalLogicModel, Event
@@ -211,10 +211,14 @@ class Evidence:
             raise TooLarge
         return np.stack(np.meshgrid(*choices, indexing="ij"), axis=-1).reshape(-1, len(pattern))
 
-    def any_key(self, predicate: int) -> list[int]:
-        """The pattern that every key of a predicate fits."""
-        arity = len(self.numbering.predicates[predicate].types)
-        return [predicate, *[-1] * arity, *[0] * (self.numbering.width - 1 - arity)]
+    def every_event(self, predicate: int, spans: Sequence[Span], most: float) -> Ints:
+        """The events of a predicate within some spans, for all constants. More than `most` raise TooLarge."""
+        first, last = np.array(spans, np.int64).reshape(-1, 2).T
+        ticks, arity = ranges(first, last + 1, most)[1], len(self.numbering.predicates[predicate].types)
+        if not len(ticks):
+            return self.numbering.rows([])
+        keys = self.keys_of([predicate, *[-1] * arity, *[0] * (self.numbering.width - 1 - arity)], most / len(ticks))
+        return np.column_stack([keys.repeat(len(ticks), 0), np.tile(ticks, len(keys))])
 
     def size(self, type_name: str) -> int:
         """How many constants a type has, without listing them."""

@@ -41,6 +41,11 @@ class Numbering:
     def is_context(self) -> Mask:
         return np.array([predicate.context for predicate in self.predicates])
 
+    @cached_property
+    def is_implied(self) -> Mask:
+        """The ends of signals, which say nothing that the start of the next value does not."""
+        return self.forms("ends") & self.forms("signal")[self.changes(None)]
+
     def changes(self, change: str | None) -> Ints:
         """For each predicate, the `starts` or `ends` of its state, or with None that state. Any other stays itself."""
         if change not in self._changes:

@@ -143,10 +143,10 @@ class CompiledModel:
         self.formulas = formulas = [*model.formulas, *laws_of(model)]
         self.templates = templates_of(model.formulas, model, self._encode)
         # A signal's value ends only as another starts, whatever prior its end was given.
-        implied = {f"ends {name}" for name, state in model.states.items() if state.form == "signal"}
-        self.coins: Floats = np.array(
-            [one.coin * (bool(one.causes) or one.effect.predicate not in implied) for one in formulas], float
-        )
+        is_idle = [
+            not one.causes and self._numbering.is_implied[self._numbering[one.effect.predicate]] for one in formulas
+        ]
+        self.coins: Floats = np.where(is_idle, 0.0, [formula.coin for formula in formulas])
         self.produces: Mask = np.array([formula.effect.positive for formula in formulas], np.bool_)
         # Whether each cause is positive, padded to the greatest number of causes.
         self.signs = np.ones((len(formulas), max([1, *(len(formula.causes) for formula in formulas)])), np.bool_)

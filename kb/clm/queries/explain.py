@@ -89,8 +89,7 @@ def explain(
     is_told = numbering.forms("state", "signal")[stated[:, 0]] & (
         evidence.values(changed(evidence, stated, "starts")) != UNKNOWN
     )
-    is_implied = numbering.forms("ends") & numbering.forms("signal")[numbering.changes(None)]
-    stated = stated[~is_told & ~is_implied[stated[:, 0]]]
+    stated = stated[~is_told & ~numbering.is_implied[stated[:, 0]]]
     if not len(events) + len(stated):
         raise InputError('there is nothing to explain: add facts, or say what was observed with "given"')
     shown = np.concatenate([events[: len(observed)], stated, events[len(observed) :][worlds[len(observed) :] == 0]])

@@ -34,8 +34,7 @@ def true_events(evidence: Evidence, hypothesised: Ints) -> TrueEvents:
         numbering.forms("state", "signal"),
         np.array([one.kind != "static" for one in numbering.predicates]),
     )
-    is_implied = numbering.forms("ends") & numbering.forms("signal")[numbering.changes(None)]
-    is_event = (is_timed & ~(lasts | is_implied | numbering.is_context))[facts.keys[:, 0]]
+    is_event = (is_timed & ~(lasts | numbering.is_implied | numbering.is_context))[facts.keys[:, 0]]
     rows = is_event.nonzero()[0]
     rows = rows[numbering.order(facts.starts(rows))]
     events, others = facts.only(rows), facts.only(~is_event)
@@ -44,7 +43,7 @@ def true_events(evidence: Evidence, hypothesised: Ints) -> TrueEvents:
         runs = Patterns((), others.keys[is_run], others.first[is_run], others.last[is_run]).merged()
         others = Relation(*runs[1:]) + others.only(~is_run)
     owners, starts = np.full(len(others), -1), changed(evidence, others.starts(np.arange(len(others))), "starts")
-    is_run, is_end = lasts[others.keys[:, 0]], is_implied[others.keys[:, 0]]
+    is_run, is_end = lasts[others.keys[:, 0]], numbering.is_implied[others.keys[:, 0]]
     owners[is_run], owners[is_end] = events.rows_of(starts[is_run]), of_any_value(evidence, events, starts[is_end])
     return TrueEvents(
         facts.starts(rows), rows >= len(stated), events + others, np.concatenate([np.arange(len(rows)), owners])

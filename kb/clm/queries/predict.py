@@ -144,7 +144,7 @@ def run_forward(
     )
     timed = [number for number, one in enumerate(numbering.predicates) if one.kind != "static"]
     # A state's changes say all that there is to say of it, unless the query asks for more.
-    implied = {*model.states, *(f"ends {name}" for name, state in model.states.items() if state.form == "signal")}
+    is_implied = numbering.is_implied | numbering.forms("state", "signal")
     is_known = all(evidence.is_covered(one, horizon - model.longest_lag, horizon - 1) for one in timed)
     # With every cause known and nothing observed since, an event's chance is its probability.
     is_exact = is_known and horizon > now and not (changed or compiled.same_tick)
@@ -175,7 +175,7 @@ def run_forward(
         if event in last_change or (event.tick >= min(now, horizon) and not only_changed)
     ]
     events = sorted(
-        (e for e in events if (target.fits(e) if target else e.predicate not in implied)),
+        (e for e in events if (target.fits(e) if target else not is_implied[numbering[e.predicate]])),
         key=lambda e: _rank(e, forward.reached[e].chance),
     )
     complete, events = not (forward.is_cut or is_short or len(events) > keep), events[:keep]

@@ -11,15 +11,16 @@ A history is proven the likeliest if its network is whole, or if one of the proo
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
 from kb.clm.facts.evidence import FALSE, TRUE, UNKNOWN, Evidence
-from kb.clm.facts.joins import Floats, Ints, Mask, ranges
+from kb.clm.facts.joins import Floats, Ints, Mask
 from kb.clm.facts.relation import Patterns
 from kb.clm.grounding.network import GroundNetwork
 from kb.clm.grounding.relevance import NOTHING, Grounder, Narrowing
@@ -187,39 +188,46 @@ class Search:
     def _grown(self, grounder: Grounder, seeds: Ints, prices: Floats | None, closed: Gap) -> Found:
         """Grow the network wherever the best histories make an event at its boundary true, until they make none."""
         grounder.grow(seeds, stride=0, rounds=2)
-        work, stride, top, touched = _SOLVINGS * grounder.most, 1, 1, None
         true: set[tuple[int, int]] = set()
         quality = self.evidence.quality
-        while True:
-            # Only the parts that grew can have another best history.
+        for whole, network, ranked, is_open in self._rounds(grounder, 1, prices):
+            # Only the parts that grew were solved again, and the others keep their best history.
+            numbers = grounder.number(network.events)
+            solved = set(numbers[network.opened | network.is_boundary].tolist())
+            true = {one for one in true if one[0] not in solved}
+            true |= {(int(numbers[node % len(network)]), node // len(network)) for node in ranked[0][0].true}
+            quality &= ranked[0][0].quality
+            found = Found(grounder, whole, ranked, quality & Quality(whole.gaps, Gap.NONE if is_open else closed))
+        if network is not whole:
+            events, worlds = np.array(sorted(true), np.int64).reshape(-1, 2).T
+            nodes = frozenset((worlds * len(whole) + whole.find(grounder.events[events])).tolist())
+            found = replace(found, ranked=[(History(nodes, 0.0, quality), self._explainer(whole).graph(nodes))])
+        if self.top > 1 and not (is_open or quality.open & Gap.SOLVER):
+            # Rivals that pass a limit are left out, and cost the best history nothing.
+            with suppress(TooLarge):
+                *_, (whole, _, ranked, is_open) = self._rounds(grounder, self.top, prices)
+                if not is_open:
+                    return Found(grounder, whole, ranked, quality & ranked[0][0].quality & Quality(whole.gaps, closed))
+        return found
+
+    def _rounds(
+        self, grounder: Grounder, top: int, prices: Floats | None
+    ) -> Iterator[tuple[GroundNetwork, GroundNetwork, list[tuple[History, ExplanationGraph]], bool]]:
+        """Each network in turn, the part of it that was solved, the histories, and whether they touch the boundary."""
+        work, touched = _SOLVINGS * grounder.most, None
+        for doublings in count():
             whole = grounder.network()
             network = whole if touched is None or top > 1 else whole.around(whole.find(grounder.events[touched]))
             ranked = self.ranked(FactorGraph(network, self.limits), top, prices)[0]
-            numbers, size = grounder.number(network.events).tolist(), len(network)
-            inside = set(np.array(numbers)[network.opened | network.is_boundary].tolist())
-            true = {one for one in true if one[0] not in inside} | {
-                (numbers[n % size], n // size) for n in ranked[0][0].true
-            }
-            quality &= ranked[0][0].quality
-            events = np.array([node % size for history, _ in ranked for node in history.true], np.int64)
-            touched = np.array(numbers, np.int64)[events[network.is_boundary[events]]]
-            if not len(touched) and top < self.top and not quality.open & Gap.SOLVER:
-                top = self.top
-                continue
+            events = np.array([node % len(network) for history, _ in ranked for node in history.true], np.int64)
+            touched = grounder.number(network.events[events[network.is_boundary[events]]])
+            yield whole, network, ranked, bool(len(touched))
             if not len(touched) or (work := work - len(network.formulas)) < 0:
-                break
+                return
             try:
-                grounder.grow(touched, stride=stride, rounds=1 if prices is None else 2)
+                grounder.grow(touched, stride=2**doublings, rounds=1 if prices is None else 2)
             except TooLarge:
-                break
-            stride *= 2
-        if top == 1 and network is not whole:
-            events, worlds = np.array(sorted(true), np.int64).reshape(-1, 2).T
-            best = History(
-                frozenset((worlds * len(whole) + whole.find(grounder.events[events])).tolist()), 0.0, quality
-            )
-            ranked = [(best, self._explainer(whole).graph(best.true))]
-        return Found(grounder, whole, ranked, quality & Quality(whole.gaps, Gap.NONE if len(touched) else closed))
+                return
 
     def _explainer(self, network: GroundNetwork) -> Explainer:
         events, worlds = network.find(self.roots[0]), self.roots[1]
@@ -239,9 +247,8 @@ class Search:
         evidence, found = self.evidence, [NOTHING]
         for predicate in predicates.nonzero()[0].tolist():
             gaps = evidence.covered.gaps(Patterns.of_predicates([predicate], (evidence.since, evidence.last_observed)))
-            if len(ticks := ranges(gaps.first, gaps.last + 1, grounder.most)[1]):
-                keys = evidence.keys_of(evidence.any_key(predicate), grounder.most / len(ticks))
-                found.append(grounder.number(np.column_stack([keys.repeat(len(ticks), 0), np.tile(ticks, len(keys))])))
+            spans = list(zip(gaps.first.tolist(), gaps.last.tolist(), strict=True))
+            found.append(grounder.number(evidence.every_event(predicate, spans, grounder.most)))
         events = np.concatenate(found)
         return events[grounder.informs(events)]
 

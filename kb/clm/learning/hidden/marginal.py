@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 
 from kb.budget import Budget
 from kb.clm.facts.evidence import UNKNOWN, Evidence
-from kb.clm.facts.joins import Floats, Ints, Mask, ranges
+from kb.clm.facts.joins import Floats, Ints, Mask
 from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.grounding.cycles import cycles_of
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
@@ -37,13 +37,6 @@ class ClosedLog(Evidence):
         return [[(ALWAYS[0], self.since - 1)] if one.kind == "open" else [ALWAYS] for one in kinds]
 
 
-def every_event(evidence: Evidence, predicate: int, spans: Sequence[Span], most: float) -> Ints:
-    first, last = np.array(spans, np.int64).reshape(-1, 2).T
-    ticks = ranges(first, last + 1, most)[1]
-    keys = evidence.keys_of(evidence.any_key(predicate), most / max(len(ticks), 1))
-    return np.column_stack([keys.repeat(len(ticks), 0), np.tile(ticks, len(keys))])
-
-
 def network_of(
     compiled: CompiledModel,
     evidence: Evidence,
@@ -54,7 +47,7 @@ def network_of(
 ) -> GroundNetwork:
     """Some predicates' events at their usable ticks. Unless it is `whole`, only if true or with a hidden cause."""
     grounder = Grounder(compiled, evidence, budget, most)
-    events = grounder.number(np.concatenate([every_event(evidence, one, usable[one], most) for one in sorted(whole)]))
+    events = grounder.number(np.concatenate([evidence.every_event(one, usable[one], most) for one in sorted(whole)]))
     spans = Relation.of_spans((one, span) for one in usable.keys() - whole for span in usable[one])
     effects = grounder.out_of(
         events[grounder.values[events] == UNKNOWN], ALWAYS[1], grounder.reading, usable.keys() - whole
