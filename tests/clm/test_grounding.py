@@ -121,7 +121,8 @@ def test_impossible_observations_are_named(model):
         assert set(refusal.value.conflict) == {"B(2)", "not A(1)"}
 
 
-def test_a_cycle_through_an_inhibitor_is_named(model):
-    text = "start 0\nA(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> B(T+0)\n0.5: B(T) -> not A(T+0)"
-    with pytest.raises(kb.InputError, match=r"inhibitor or a negated cause: B\(0\) -> A\(0\) -> B\(0\)"):
-        model(text).ask("A(1)")
+@pytest.mark.parametrize("when", ["T+0", "T+0..2"])
+def test_a_cycle_through_an_inhibitor_is_named(model, when):
+    text = "start 0\nA(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> B(T+0)\n0.5: B(T) -> not A({})"
+    with pytest.raises(kb.InputError, match=r"inhibitor or a negated cause: B\(.\) -> A\(.\) -> B\(.\)"):
+        model(text.format(when)).ask("A(1)")

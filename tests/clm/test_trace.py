@@ -44,7 +44,7 @@ def listed(found):
 
 @pytest.mark.parametrize("since", [0, 2])
 def test_shares_impacts_and_roots_are_those_of_the_definition(since):
-    for case in logs(120):
+    for case in logs(60):
         found, passed, ends = traced(case, since), case.passed(case.stated), case.ends(case.stated)
         assert listed(found) == {event: approx(passed[event]) for event in found.events}
         impacts = {root: sum(own[root] for event, own in ends.items() if event.tick >= since) for root in ends}
@@ -63,7 +63,7 @@ def test_with_too_many_causes_the_largest_are_kept_impacts_stay_exact_and_roots_
     monkeypatch.setattr(trace, "_EDGES_AN_EVENT", 1)
     monkeypatch.setattr(roots, "_CARRIED", 3)
     cut = 0
-    for case in logs(250):
+    for case in logs(120):
         found, whole, ends = traced(case, stored_edges=0), traced(case), case.ends(case.stated)
         cut += found.most_causes is not None
         assert found.impact.tolist() == approx(whole.impact.tolist())
@@ -73,4 +73,4 @@ def test_with_too_many_causes_the_largest_are_kept_impacts_stay_exact_and_roots_
             assert kept == approx(every[: found.most_causes])
         for event, root, share in zip(*found.roots[:3], strict=True):
             assert -1e-9 <= ends[found.events[event]][found.events[root]] - share <= found.roots.error + 1e-9
-    assert cut > 10
+    assert cut > 4

@@ -73,7 +73,8 @@ def refuse_negative_cycles(compiled: CompiledModel, evidence: Evidence, budget: 
         conditions = template.outline.conditions
         for at in template.timed:
             found = match(template.only(template.lags[:, at] == 0), reading, seeds)
-            found = found._replace(rows=found.rows[found.rows[:, FIRST] == tick])
+            # Of a window's ticks only the first is its cause's own.
+            found.rows[:, FIRST] = tick
             found = found.filled([*conditions[0].key, *conditions[at].key], reading)
             ends.append(np.stack([found.events(at, numbering.width), found.events(0, numbering.width)], axis=1))
             negative += [not (conditions[0].positive and conditions[at].positive)] * len(found.rows[:, MEMBER])
