@@ -143,17 +143,17 @@ def shared_sizes(model: CausalLogicModel, sizes: Mapping[str, int]) -> dict[str,
     return shared
 
 
-class Stated(NamedTuple):
+class StatedFacts(NamedTuple):
     """The facts that are stated true, and those that are stated false."""
 
     true: Relation
     false: Relation
 
     @staticmethod
-    def of(rows: Ints) -> Stated:
+    def of(rows: Ints) -> StatedFacts:
         """From rows as `Columns.numbered` gives them."""
         parts = (rows[rows[:, -1] == holds] for holds in (True, False))
-        return Stated(*(Relation(part[:, :-3], part[:, -3], part[:, -2]) for part in parts))
+        return StatedFacts(*(Relation(part[:, :-3], part[:, -3], part[:, -2]) for part in parts))
 
 
 class FactSource(Protocol):
@@ -193,7 +193,7 @@ class FactSource(Protocol):
     def named(self, type_name: str, constants: Collection[str]) -> set[str]:
         """Those of the constants that some fact names."""
 
-    def fetch(self, patterns: Patterns) -> Stated:
+    def fetch(self, patterns: Patterns) -> StatedFacts:
         """Every fact that fits one of the patterns, and perhaps others.
 
         A state comes as its longest runs and its real changes, however its facts stated them.
@@ -239,7 +239,7 @@ class FactTable:
         self.sizes = shared_sizes(model, sizes)
         self.span = (min(ends), max(ends)) if ends else None
         self.earliest = min(starts, default=None)
-        self._stated = Stated.of(np.concatenate(parts) if of_state else rows)
+        self._stated = StatedFacts.of(np.concatenate(parts) if of_state else rows)
 
     def constants(self, type_name: str) -> Collection[str]:
         return self._constants[type_name]
@@ -250,5 +250,5 @@ class FactTable:
     def named(self, type_name: str, constants: Collection[str]) -> set[str]:
         return self._constants[type_name].intersection(constants)
 
-    def fetch(self, patterns: Patterns) -> Stated:
+    def fetch(self, patterns: Patterns) -> StatedFacts:
         return self._stated

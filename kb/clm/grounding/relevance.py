@@ -18,30 +18,21 @@ import numpy as np
 
 from kb.budget import Budget
 from kb.clm.facts.evidence import FALSE, TRUE, UNKNOWN, Evidence
-from kb.clm.facts.joins import Ints, Mask, codes, ranges
-from kb.clm.facts.relation import Patterns, Relation
+from kb.clm.facts.joins import Ints, Mask, codes
 from kb.clm.facts.runs import is_given
-from kb.clm.grounding.match import Reading, listed, match
+from kb.clm.grounding.catalogue import NOTHING, SETTLED_PER_FORMULA, Catalogue, as_relation
 from kb.clm.grounding.network import NO_CAUSE, GroundNetwork
-from kb.clm.grounding.templates import SEED, CompiledModel
-from kb.clm.limits import most_rows
+from kb.clm.grounding.templates import CompiledModel
 from kb.clm.quality import Gap
 from kb.clm.time import ALWAYS, Span
 from kb.errors import ImpossibleEvidence
-from kb.inference.part import TooLarge
-from kb.logic.formula import atoms
 from kb.logic.order import reachable
 from kb.logic.question import Statement
 
-NOTHING: Ints = np.zeros(0, np.int64)
-
-# What is known of each event so far: its value, whether it leads to an observation, and how far it is grounded.
-_VALUE, _INFORMS, _OPENED, _SURROUNDED, _LEFT_OUT, _DOUBTED = range(6)
+# What is known of each event so far: whether it leads to an observation, and how far it is grounded.
+_INFORMS, _OPENED, _SURROUNDED, _LEFT_OUT = range(4)
 # Marks an event as opened that has no formulas, since it is simply given in every world.
 _GIVEN = 2
-# A ground formula whose causes are all known never reaches a solver, so many of them count as one.
-_SETTLED_PER_FORMULA = 20
-
 # Of the many unknown causes of a true event, a narrowed network takes in so many new ones.
 _FRESH_CAUSES = 2
 
@@ -53,8 +44,8 @@ class Narrowing(NamedTuple):
     widest: int
 
 
-class Grounder:
-    """Numbers events as it meets them, and remembers what it has grounded. Past `most` formulas it raises TooLarge.
+class Grounder(Catalogue):
+    """Grows a ground network, and remembers what it has grounded. Past `most` formulas it raises TooLarge.
 
     An *opened* event has its ground formulas listed. A *surrounded* one has its effects opened, as far as they matter.
     `changed` holds, for each hypothetical world, the events that it may change: their facts settle only world 0.
@@ -73,110 +64,30 @@ class Grounder:
         everything: bool = False,
         narrowing: Narrowing | None = None,
     ) -> None:
-        self.compiled, self.evidence, self.budget, self.most = compiled, evidence, budget, most
-        self._everything, self._narrowing = everything, narrowing
-        self._width = evidence.numbering.width
-        self._numbers: dict[bytes, int] = {}
-        self.events = np.zeros((0, self._width + 1), np.int64)
-        self._marks = np.zeros((6, 0), np.int8)
-        self._formulas = [np.zeros((0, 2 + compiled.signs.shape[1]), np.int64)]
-        self._size = 0
-        self.named = dict(
-            zip(evidence.events, self.number(evidence.numbering.rows(evidence.events.values())).tolist(), strict=True)
-        )
-        forced = self.number(evidence.numbering.rows(event for event, _ in evidence.forced)).tolist()
-        self.forced = {
-            (at, world): value for at, ((_, world), value) in zip(forced, evidence.forced.items(), strict=True)
-        }
+        self._marks = np.zeros((4, 0), np.int8)
+        super().__init__(compiled, evidence, budget, most)
+        self._everything, self._narrowing, self._formulas = everything, narrowing, [self.no_formulas]
         self._marks[_INFORMS, [event for event, world in self.forced if not world]] = False
         self.seek(self.atoms_of(evidence.question.observations))
-        self.reading = Reading(
-            lambda patterns: evidence.facts.fetch(patterns).true,
-            narrowing.domain if narrowing else evidence.domain,
-            evidence.start,
-            min(most_rows(budget), _SETTLED_PER_FORMULA * most),
-            covered=None if narrowing and not narrowing.widest else evidence.covered,
-            negations=False,
-            timed=not everything,
-        )
+        self.reading = replace(self.reading, timed=not everything)
+        if narrowing:
+            self.reading = replace(
+                self.reading, domain=narrowing.domain, covered=evidence.covered if narrowing.widest else None
+            )
         self.changed = [self.number(rows) for rows in changed]
         self.doubt(np.concatenate([NOTHING, *self.changed]))
 
-    @property
-    def values(self) -> Ints:
-        """Each event's value in the actual world."""
-        return self._marks[_VALUE]
-
-    def atoms_of(self, statements: Sequence[Statement]) -> Ints:
-        return np.array([self.named[atom.name] for one in statements for atom in atoms(one.formula)], np.int64)
-
-    def number(self, rows: Ints) -> Ints:
-        """The number of each event."""
-        keys = np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel().tolist()
-        if fresh := [key for key in dict.fromkeys(keys) if key not in self._numbers]:
-            new = np.frombuffer(b"".join(fresh), np.int64).reshape(len(fresh), -1)
-            marks = np.zeros((len(self._marks), len(new)), np.int8)
-            marks[_VALUE] = self.evidence.values(new)
-            marks[_INFORMS] = np.where(marks[_VALUE] == UNKNOWN, UNKNOWN, True)
-            self._numbers.update(zip(fresh, count(len(self.events))))
-            self.events, self._marks = np.concatenate([self.events, new]), np.hstack([self._marks, marks])
-        return np.fromiter(map(self._numbers.__getitem__, keys), np.int64, len(keys))
+    def _meet(self, rows: Ints) -> None:
+        super()._meet(rows)
+        marks = np.zeros((len(self._marks), len(rows)), np.int8)
+        marks[_INFORMS] = np.where(self.values[-len(rows) :] == UNKNOWN, UNKNOWN, True)
+        self._marks = np.hstack([self._marks, marks])
 
     def seek(self, events: Ints) -> None:
         """Count these events as observations when deciding which others matter."""
         unknown = self.values == UNKNOWN
         self._marks[_INFORMS, unknown & (self._marks[_INFORMS] == 0)] = UNKNOWN
         self._marks[_INFORMS, events[unknown[events]]] = True
-
-    def doubt(self, events: Ints) -> None:
-        """Let no fact about these events rule out a formula, since a hypothetical world may change them."""
-        self._marks[_DOUBTED, events] = True
-        given = self.number(self.evidence.numbering.rows(e for e, holds in self.evidence.given.items() if holds))
-        rows = self.events[np.union1d(given, self._marks[_DOUBTED].nonzero()[0])]
-        is_new = self.reading.true(Patterns.of_events(rows)).rows_of(rows) < 0
-        self.reading = replace(self.reading, also=Relation.of_events(rows[is_new]))
-
-    def into(self, events: Ints) -> Ints:
-        """The ground formulas for and against the events, as rows: the formula, the effect, and the causes."""
-        rows = self.events[events]
-        seeds, predicates, found = Patterns.of_events(rows), set(rows[:, 0].tolist()), [self._formulas[0]]
-        for template in self.compiled.with_laws:
-            if not predicates.isdisjoint(template.predicates[0]):
-                self.budget.check()
-                matches = (
-                    match(template, self.reading, seeds).filled(template.types, self.reading).by_tick(self.reading)
-                )
-                table = np.full((len(matches.rows), found[0].shape[1]), NO_CAUSE)
-                table[:, 0], table[:, 1] = matches.formulas, events[matches.rows[:, SEED]]
-                for at, cause in enumerate(template.outline.conditions[1:], 1):
-                    if len(table) and (cause.kind != "static" or self._everything):
-                        causes = matches.events(at, self._width)
-                        causes[:, -1] *= cause.kind != "static"
-                        table[:, 1 + at] = self.number(causes)
-                found.append(table)
-                self._check(len(table) / _SETTLED_PER_FORMULA)
-        return np.concatenate(found)
-
-    def out_of(self, events: Ints, last: int, reading: Reading, wanted: set[int] | None = None) -> tuple[Ints, Ints]:
-        """Each of the events with each of its effects up to a tick, or with those of the `wanted` predicates."""
-        rows = self.events[events]
-        seeds, predicates = Patterns.of_events(rows), set(rows[:, 0].tolist())
-        span = rows[:, -1], np.full(len(rows), last)
-        causes, effects = [NOTHING], [rows[:0]]
-        for template in self.compiled.with_laws:
-            for at in template.timed if wanted is None or not wanted.isdisjoint(template.predicates[0]) else ():
-                if not predicates.isdisjoint(template.predicates[at]):
-                    self.budget.check()
-                    matches = match(template, reading, seeds, at).filled(template.outline.conditions[0].key, reading)
-                    matches, ticks = listed(matches, np.maximum(span[0], self.evidence.since), span[1], reading)
-                    causes.append(events[matches.rows[:, SEED]])
-                    effects.append(np.column_stack([matches.events(0, self._width)[:, :-1], ticks]))
-        self._check(sum(map(len, causes)) / 4)
-        return np.concatenate(causes), self.number(np.concatenate(effects))
-
-    def _check(self, more: float) -> None:
-        if self._size + more > self.most:
-            raise TooLarge
 
     def open(self, events: Ints) -> Ints:
         """Ground the formulas into the events, and give the causes that the network must now take in."""
@@ -187,13 +98,11 @@ class Grounder:
         given = events[is_given(self.evidence, self.events[events], self.values[events])]
         table = self.into(np.setdiff1d(events, [*given, *(event for event, world in self.forced if not world)]))
         causes, is_cause = table[:, 2:], table[:, 2:] != NO_CAUSE
-        is_loose = is_cause & (
-            (self.values[causes] == UNKNOWN) | (self._marks[_DOUBTED, causes] > 0) | self._everything
-        )
+        is_loose = is_cause & ((self.values[causes] == UNKNOWN) | np.isin(causes, self.doubted) | self._everything)
         is_live = (is_loose | ~is_cause | (self.values[causes] == self.compiled.signs[table[:, 0]])).all(axis=1)
         table, causes, is_cause, is_loose = (one[is_live] for one in (table, causes, is_cause, is_loose))
-        self._check(size := len(events) + is_loose.sum() + len(table) // _SETTLED_PER_FORMULA)
-        self._size += size
+        self._check(size := len(events) + is_loose.sum() + len(table) // SETTLED_PER_FORMULA)
+        self.size += size
         self._formulas.append(table)
         self._marks[_OPENED, events], self._marks[_LEFT_OUT, events] = True, False
         self._marks[_OPENED, given] = _GIVEN
@@ -202,7 +111,7 @@ class Grounder:
         if self._everything:
             return needed[[self.evidence.numbering.predicates[one].kind != "static" for one in self.events[needed, 0]]]
         if self._narrowing:
-            is_fresh = ~self._in_network(self._formulas[:-1])[needed] & (self._marks[_DOUBTED, needed] == 0)
+            is_fresh = ~self._in_network(self._formulas[:-1])[needed] & ~np.isin(needed, self.doubted)
             self._narrow(table[row[is_fresh]], needed[is_fresh], self._narrowing.widest)
             needed = needed[self._marks[_LEFT_OUT, needed] == 0]
         # A true event does not cut a cycle: something must have started it.
@@ -262,27 +171,12 @@ class Grounder:
             self._marks[_INFORMS, causes[self._marks[_INFORMS, effects] == 1]] = True
             for cause, effect in zip(causes[is_unsure].tolist(), effects[is_unsure].tolist(), strict=True):
                 causes_of[effect].append(cause)
-            self._marks[
-                _INFORMS, list(reachable(frontier[self._marks[_INFORMS, frontier] == 1].tolist(), causes_of))
-            ] = 1
+            informing = reachable(frontier[self._marks[_INFORMS, frontier] == 1].tolist(), causes_of)
+            self._marks[_INFORMS, list(informing)] = True
             searched = np.union1d(searched, frontier)
             frontier = np.setdiff1d(unsure(effects[self._marks[_INFORMS, causes] == UNKNOWN]), searched)
             self._check(len(searched))
         return self._marks[_INFORMS, events] == 1
-
-    def along(self, events: Ints, before: int, after: int, window: Sequence[Span]) -> Ints:
-        """The events, and for those that recur, the same at nearby ticks of the window.
-
-        A hidden fault leads to itself a tick later. Taking many ticks at once saves a round of joins for each.
-        """
-        rows = self.events[events[self.compiled.recurring[self.events[events, 0]]]]
-        if not (len(rows) and (before or after)):
-            return events
-        first = np.maximum(rows[:, -1] - min(before, ALWAYS[1]), self.evidence.since)
-        wanted = Patterns.of_events(rows)._replace(first=first, last=rows[:, -1] + min(after, ALWAYS[1])).merged()
-        runs = _spans(window).overlapping(wanted._replace(columns=(0,), values=0 * wanted.values[:, :1]))
-        owner, ticks = ranges(runs.first, runs.last + 1, self.most)
-        return np.union1d(events, self.number(np.column_stack([wanted.values[runs.pattern[owner]], ticks])))
 
     def is_settled(self, events: Ints) -> Mask:
         """Whether all that an event touches is in the network."""
@@ -291,7 +185,7 @@ class Grounder:
 
     def grow(self, seeds: Ints, window: Sequence[Span] = (ALWAYS,), stride: int = 8, rounds: float = np.inf) -> None:
         """Take in what is connected to the seeds within a window of time, or as much of it as so many rounds reach."""
-        spans, frontier = _spans(window), np.unique(seeds)
+        spans, frontier = as_relation(window), np.unique(seeds)
 
         def is_inside(events: Ints) -> Mask:
             return spans.rows_of(np.column_stack([0 * events, self.events[events, -1]])) >= 0
@@ -309,10 +203,6 @@ class Grounder:
             frontier = np.setdiff1d(needed[is_inside(needed)], frontier)
             stride, rounds = 2 * stride, rounds - 1
 
-    def allow(self, more: float) -> None:
-        """Set the limit so many ground formulas above what has been grounded."""
-        self.most = self._size + more
-
     def network(self, others: Ints = NOTHING) -> GroundNetwork:
         """What has been grounded so far, with the question's own events and any others."""
         table, is_kept = np.concatenate(self._formulas), np.append(self._marks[_OPENED] > 0, False)
@@ -325,7 +215,7 @@ class Grounder:
         number[kept] = np.arange(len(kept))
         table = np.column_stack([number[table[:, 1]], table[:, 0], number[table[:, 2:]]])
         table = table[codes(table)[0].argsort(kind="stable")]
-        value, _, opened, surrounded, left_out, _ = self._marks[:, kept]
+        value, (_, opened, surrounded, left_out) = self.values[kept], self._marks[:, kept]
         gaps = np.where(left_out, Gap.LEFT_OUT, Gap.CAUSES * (opened == 0) | Gap.EFFECTS * (surrounded == 0))
         by_world = self._worlds(np.where(left_out, FALSE, value), opened == _GIVEN, number)
         opened = opened == 1
@@ -355,7 +245,3 @@ class Grounder:
                     raise ImpossibleEvidence([str(one), str(Statement((~literal).formula, int(node[0])))])
                 values[node] = literal.positive
         return worlds, np.take_along_axis(values, worlds, 0), np.take_along_axis(forced, worlds, 0)
-
-
-def _spans(window: Sequence[Span]) -> Relation:
-    return Relation.of_spans((0, span) for span in window)

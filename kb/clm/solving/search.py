@@ -22,8 +22,9 @@ import numpy as np
 from kb.clm.facts.evidence import FALSE, TRUE, UNKNOWN, Evidence
 from kb.clm.facts.joins import Floats, Ints, Mask
 from kb.clm.facts.relation import Patterns
+from kb.clm.grounding.catalogue import NOTHING
 from kb.clm.grounding.network import GroundNetwork
-from kb.clm.grounding.relevance import NOTHING, Grounder, Narrowing
+from kb.clm.grounding.relevance import Grounder, Narrowing
 from kb.clm.grounding.templates import CompiledModel
 from kb.clm.grounding.worlds import changes
 from kb.clm.limits import Limits

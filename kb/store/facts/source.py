@@ -15,7 +15,7 @@ from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.facts.source import (
     Columns,
     FactTable,
-    Stated,
+    StatedFacts,
     frame_schema,
     holding,
     shared_sizes,
@@ -54,9 +54,9 @@ class StoredFacts:
         self._until = LARGEST_TICK if until is None else until
         self.numbering = Numbering(model)
         self._rows = np.zeros((0, self.numbering.width + 3), np.int64)
-        self._stated = Stated.of(self._rows)
+        self._stated = StatedFacts.of(self._rows)
         # By the columns that they bind, the patterns whose facts are all among the rows.
-        self._fetched: dict[tuple[int, ...], Relation] = defaultdict(lambda: Stated.of(self._rows[:0]).true)
+        self._fetched: dict[tuple[int, ...], Relation] = defaultdict(lambda: StatedFacts.of(self._rows[:0]).true)
         self._statements: dict[str, Statements] = {}
         self._derived: set[str] = set()
         self._constants: dict[str, dict[str, None]] = {}
@@ -122,7 +122,7 @@ class StoredFacts:
     def sizes(self) -> dict[str, int]:
         return shared_sizes(self._model, {name: extent.facts for name, extent in self.summary.extents.items()})
 
-    def fetch(self, patterns: Patterns) -> Stated:
+    def fetch(self, patterns: Patterns) -> StatedFacts:
         if self._model.states:
             self._derive({self.numbering.predicates[one].state for one in np.unique(patterns.values[:, 0])})
         first, last, is_static = self._ends[patterns.values[:, 0]].T
@@ -147,7 +147,7 @@ class StoredFacts:
             self._fetched[some.columns] += Relation(keys, some.first, some.last)
         if sum(map(len, rows)) > len(self._rows):
             self._rows = distinct(np.concatenate(rows))[0]
-            self._stated = Stated.of(self._rows)
+            self._stated = StatedFacts.of(self._rows)
         return self._stated
 
     def pages(self) -> Iterator[Columns]:
@@ -188,7 +188,7 @@ class StoredFacts:
             known = self.numbering, self.stated_coverage, self._until
             found = [holding(self._model.states[name], self._stated_of(name), *known) for name in new]
             self._rows = np.concatenate([self._rows, *found])
-            self._stated = Stated.of(self._rows)
+            self._stated = StatedFacts.of(self._rows)
             self._derived.update(new)
 
     @cached_property

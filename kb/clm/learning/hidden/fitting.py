@@ -113,12 +113,12 @@ def _earliest(spans: Sequence[Span], ticks: int) -> list[Span]:
 
 
 # From each formula's coin: the log-likelihood, its gradient, and the events that each formula supports and explains.
-Likelihood = Callable[[Floats], tuple[float, Floats, Floats, Floats]]
+LogLikelihood = Callable[[Floats], tuple[float, Floats, Floats, Floats]]
 
 
 def _likelihood(
     compiled: CompiledModel, log: Log, facts: FactTable, effects: set[str], stretches: Sequence[Span], budget: Budget
-) -> tuple[Likelihood, int]:
+) -> tuple[LogLikelihood, int]:
     """The likelihood of some stretches of the log, and the number of true logged events in it."""
     model, numbering = log.model, facts.numbering
     into = {name: [one for one in model.formulas if one.effect.predicate == name] for name in effects}
@@ -148,7 +148,7 @@ def _likelihood(
     return likelihood, sum(len(log.events(name, overlap(usable[name], stretches))) for name in effects)
 
 
-def _likeliest(likelihood: Likelihood, compiled: CompiledModel, is_free: Mask, budget: Budget) -> Floats:
+def _likeliest(likelihood: LogLikelihood, compiled: CompiledModel, is_free: Mask, budget: Budget) -> Floats:
     best, value = _climbed(likelihood, compiled.coins, is_free, budget)
     widths, has_causes = np.array([(one.width, bool(one.causes)) for one in compiled.formulas]).T
     for strength in (0.5, 0.9):
@@ -159,7 +159,7 @@ def _likeliest(likelihood: Likelihood, compiled: CompiledModel, is_free: Mask, b
     return best
 
 
-def _climbed(likelihood: Likelihood, start: Floats, is_free: Mask, budget: Budget) -> tuple[Floats, float]:
+def _climbed(likelihood: LogLikelihood, start: Floats, is_free: Mask, budget: Budget) -> tuple[Floats, float]:
     """The nearest maximum over the free coins, and its log-likelihood."""
     coins = start.copy()
 
@@ -178,7 +178,7 @@ def _climbed(likelihood: Likelihood, start: Floats, is_free: Mask, budget: Budge
     return coins, value
 
 
-def _derivatives(likelihood: Likelihood, coins: Floats, is_free: Mask) -> tuple[Floats, Floats]:
+def _derivatives(likelihood: LogLikelihood, coins: Floats, is_free: Mask) -> tuple[Floats, Floats]:
     """The gradient over the free coins, and the negated second derivatives, from a small step towards one half."""
     gradient, rows = likelihood(coins)[1][is_free], []
     for number in is_free.nonzero()[0]:
