@@ -24,16 +24,18 @@ class Sample:
     edges: set[tuple[str, str]]
 
 
-def sample(seed: int, *, stormy: bool, types: int = 20, devices: int = 80, density: float = 0.3) -> Sample:
+def sample(seed: int, *, stormy: bool, types: int = 20, density: float = 0.3) -> Sample:
+    """A log with four devices, and 600 alarms that nothing set off, for each type."""
+    devices = 4 * types
     draw = np.random.default_rng(seed)
     links = [(int(draw.integers(device)), device) for device in range(1, devices)]
     near = [[a + b - device for a, b in links if device in (a, b)] for device in range(devices)]
     strength = np.triu(draw.random((types, types)) < density, 1) * 10 ** draw.uniform(-2, -0.4, (types, types))
     delay = 10 ** draw.uniform(-0.7, 1.7, (types, types))
     busy = draw.lognormal(0, 1.5 * stormy, (types, devices)) * draw.lognormal(0, 1, (types, 1))
-    cells = draw.choice(busy.size, 12_000, p=busy.ravel() / busy.sum())
+    cells = draw.choice(busy.size, 600 * types, p=busy.ravel() / busy.sum())
     alarms = [(*divmod(int(cell), devices), draw.uniform(0, _SECONDS)) for cell in cells]
-    for _ in range(150 * stormy):
+    for _ in range(15 * types // 2 * stormy):
         device, start, raised = int(draw.integers(devices)), draw.uniform(0, _SECONDS), draw.integers(types, size=2)
         alarms += [(int(draw.choice(raised)), device, start + draw.exponential(600)) for _ in range(draw.poisson(20))]
     for kind, device, time in alarms:

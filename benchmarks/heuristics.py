@@ -82,7 +82,7 @@ def scores(frame: pl.DataFrame, edges: set[tuple[str, str]]) -> tuple[float, flo
 
 def run(options: suite.Options) -> int:
     seeds = range(1, 2 if options.quick else 3)
-    samples = [[alarms.sample(seed, stormy=stormy) for seed in seeds] for stormy in (False, True)]
+    samples = [[alarms.sample(seed, stormy=stormy, types=10) for seed in seeds] for stormy in (False, True)]
     groups = [[(facts(one.alarms, one.links), one.edges) for one in some] for some in samples]
     columns = ["device_id", "alarm_id", "start_timestamp"]
     wireless = facts(pl.read_csv(options.data / "alarms" / "wireless" / "alarms.csv.gz").select(columns), None)

@@ -16,7 +16,7 @@ from kb.logic.names import quote, spell, spell_call
 from kb.logic.words import counted
 
 TIME = "Time"
-LONGEST_LAG = 100_000
+LONGEST_LAG = 1_000_000_000
 
 Kind = Literal["open", "logged", "static"]
 Form = Literal["event", "state", "signal", "starts", "ends"]

@@ -64,7 +64,8 @@ def substituted(formula: Formula, values: Mapping[Variable, Term]) -> Formula:
 def activity(formula: Formula, log: Log, budget: Budget) -> list[Blocks]:
     """The coins that a formula tosses."""
     lags = [cause.lag for cause in formula.causes if cause.lag is not None]
-    return list(_blocks(formula, 1.0, log.start + max(lags, default=0), log, budget))
+    circular = [log.circular[formula]] if formula in log.circular else []
+    return [*_blocks(formula, 1.0, log.start + max(lags, default=0), log, budget), *circular]
 
 
 def _blocks(formula: Formula, weight: float, earliest: int, log: Log, budget: Budget) -> Iterator[Blocks]:

@@ -27,7 +27,7 @@ from kb.clm.learning.fitting import fit_log
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import Antecedent, LagRange, Shape, canonical, shapes
 from kb.clm.learning.log import Log
-from kb.clm.learning.periods import covered_together, ladder, split, started, usual_gap, within_reach
+from kb.clm.learning.periods import covered_together, ladder, resolution, split, started, usual_gap, within_reach
 from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, FormulaSearch, SearchSpace
 from kb.clm.learning.selection import Finding
@@ -82,9 +82,10 @@ def discover(
     types = event_types(predicates, labels, log)
     small = sum(breadth(name, (), log) for name in predicates) <= _MOST_IN_A_TICK
     same_tick = small if options.same_tick is None else options.same_tick
-    reach, usable = within_reach(options.longest_lag or usual_gap(types, log), predicates, log)
-    windows = [*([SAME_TICK] if same_tick else []), *ladder(reach)]
-    space = SearchSpace(with_converses(log), split(usable, predicates, options.held_out, log), windows, budget)
+    step = resolution(predicates, log)
+    reach, usable = within_reach(options.longest_lag or usual_gap(types, step, log), predicates, log)
+    windows = [*([SAME_TICK] if same_tick else []), *ladder(reach, step)]
+    space = SearchSpace(with_converses(log), split(usable, predicates, options.held_out, log), windows, step, budget)
 
     found = _Discovery(types, options, space).run()
     # The formulas for both ways of a relation have one gain, and so stay or go together.
@@ -159,6 +160,8 @@ class _Discovery:
         for effect in self.effects:
             search = self._search(effect)
             search.grow()
+            if self._may_propagate(effect):
+                search.propagate()
             search.refine()
             for causes, effects in self.required.values():
                 if effect in effects:
@@ -177,6 +180,12 @@ class _Discovery:
                     new.append(replace(finding, formula=formula))
         return new
 
+    def _may_propagate(self, effect: EventType) -> bool:
+        """Whether a type may cause itself within a tick. A cycle through an inhibitor or a negation has no meaning."""
+        instant = ((*f.causes, f.effect) for f in self.space.log.model.formulas if f.is_instant)
+        is_negative = any(any(map(effect.fits, own)) and not all(c.positive for c in own) for own in instant)
+        return SAME_TICK in self.space.windows and (effect, effect) not in self.forbidden and not is_negative
+
     def _sides(self, text: str) -> tuple[frozenset[EventType], frozenset[EventType]]:
         cause, arrow, effect = text.partition("->")
         if not arrow:
@@ -192,7 +201,7 @@ class _Discovery:
     def _totals(self, subjects: tuple[str, ...]) -> dict[Shape, Floats]:
         space = self.space
         return {
-            shape: np.array([shape.tossed(space.windows, spans) for spans in space.periods])
+            shape: np.array([shape.tossed(space.windows, spans, space.step) for spans in space.periods])
             for shape in shapes(subjects, self.types, space.log, space.budget)
         }
 

@@ -3,8 +3,9 @@
 In `Alarm(Device, Code, Time)` the device is a *subject*: a formula holds for any device. The code is a *label*: it
 says what happened, each code has causes of its own, and formulas name it as a constant. An event type is a predicate
 with its label, if it has one. A type of few constants is taken for a label when the last event about a subject
-tells which constant comes next, other than by repeating it. Where two types pass that test, the label is the one with
-more evidence for each of its constants.
+tells which constant comes next, other than by repeating it, or when one constant tends to come before another. Two
+constants are too few to show the first, and cheap to tell apart, so such a type needs no evidence. Where two types
+qualify, the label is the one with more evidence for each of its constants.
 """
 
 from __future__ import annotations
@@ -25,7 +26,7 @@ from kb.logic.names import spell, spell_call
 
 MOST_LABELS = 256
 
-_GAPS = [16**n for n in range(1, 9)]
+_GAPS = [4**n for n in range(17)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,6 +92,8 @@ def event_types(predicates: Sequence[str], labels: Collection[str], log: Log) ->
 def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
     """The argument types that the log shows to be labels, at most one for a predicate."""
     signatures = [log.model.predicates[name].types for name in predicates]
+    # Events pass between the things that a relation ties, so the event before may be about another of them.
+    related = frozenset(name for one in log.model.predicates.values() if one.kind == "static" for name in one.types)
     evidence = {
         name: found / log.size(name)
         for name in sorted({name for types in signatures for name in types})
@@ -98,7 +101,11 @@ def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
         # A type that is related to itself, or that is all that several predicates speak of, is a subject.
         and all(predicate.types.count(name) < 2 for predicate in log.model.predicates.values())
         and signatures.count((name,)) < 2
-        and (found := _evidence(name, predicates, log)) > VERY_STRONG
+        and (
+            (found := max(_evidence(name, ignored, predicates, log) for ignored in {related, frozenset[str]()}))
+            > VERY_STRONG
+            or log.size(name) == 2
+        )
     }
     labels: list[str] = []
     for name in sorted(evidence, key=lambda name: -evidence[name]):
@@ -107,15 +114,16 @@ def find_labels(predicates: Sequence[str], log: Log) -> list[str]:
     return labels
 
 
-def _evidence(label: str, predicates: Sequence[str], log: Log) -> float:
+def _evidence(label: str, ignored: Collection[str], predicates: Sequence[str], log: Log) -> float:
     """The log Bayes factor for "the event before tells the label", against "labels repeat or come at their rates".
 
-    Distant events dilute it, so it is that of the gap within which it is strongest.
+    The event before has the same subjects, but for those of the `ignored` types. Distant events dilute the factor,
+    so it is that of the gap within which it is strongest.
     """
     families: dict[tuple[str, ...], list[Ints]] = {}
     for number, name in enumerate(predicates):
         types, events = log.model.predicates[name].types, log.facts[name]
-        subjects = [column for column, other in enumerate(types, 1) if other != label]
+        subjects = [column for column, other in enumerate(types, 1) if other != label and other not in ignored]
         value = events[:, types.index(label) + 1] if label in types else np.full(len(events), -1)
         table = np.column_stack([events[:, [*subjects, 0]], np.full(len(events), number), value])
         families.setdefault(tuple(types[column - 1] for column in subjects), []).append(table)
@@ -130,7 +138,20 @@ def _evidence(label: str, predicates: Sequence[str], log: Log) -> float:
         gap = after[kept, -3] - before[kept, -3]
         pairs.append(np.column_stack([gap, after[kept, -2], before[kept, -2:], after[kept, -1]]))
     successions = np.vstack(pairs)
-    return max(_succession(successions[successions[:, 0] <= gap, 1:], log.size(label)) for gap in _GAPS)
+    successions = successions[np.argsort(successions[:, 0])]
+    closest = [successions[:count, 1:] for count in np.unique(np.searchsorted(successions[:, 0], _GAPS, "right"))]
+    return max(max(_succession(some, log.size(label)), _precedence(some, log.size(label))) for some in closest)
+
+
+def _precedence(successions: Ints, size: int) -> float:
+    """The log Bayes factor for "of two labels one tends to come first", against "either order is as likely"."""
+    before, after = successions[successions[:, 0] == successions[:, 1], 2:].T
+    counts = np.bincount(before * size + after, minlength=size**2).reshape(size, size)
+    pairs = np.column_stack([counts[np.triu_indices(size, 1)], counts.T[np.triu_indices(size, 1)]])
+    return math.fsum(
+        math.lgamma(a + 1) + math.lgamma(b + 1) - math.lgamma(a + b + 2) + (a + b) * math.log(2)
+        for a, b in pairs[pairs.any(axis=1)].tolist()
+    )
 
 
 def _succession(successions: Ints, size: int) -> float:

@@ -22,6 +22,7 @@ from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Floats, Ints, Mask, among
 from kb.clm.facts.source import Columns, FactTable
 from kb.clm.grounding.noisy_or import rate_of
+from kb.clm.learning.circularity import circular_coins
 from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, reached
 from kb.clm.learning.eligibility import trials
 from kb.clm.learning.intervals import Intervals, intervals
@@ -78,6 +79,8 @@ def fit_log(log: Log, budget: Budget, settled: Mapping[int, LearnedFormula] | No
     for number, formula in enumerate(model.formulas):
         if number not in settled and log.observes(formula):
             by_effect[formula.effect.predicate].append(number)
+    if circular := circular_coins(model.formulas, log, budget)[0]:
+        log = replace(log, circular=circular)
     events, log_likelihood = 0, 0.0
     for effect, numbers in by_effect.items():
         fitted, count, value = _fit_effect(effect, [model.formulas[number] for number in numbers], log, budget)

@@ -100,8 +100,12 @@ class Shape:
             counts[number, cell] = before[first - 1] - before[last]
         return counts.reshape(len(windows), len(self.links), len(asked)).take(where, axis=2)
 
-    def tossed(self, windows: Sequence[LagRange], spans: Sequence[Span]) -> Floats:
-        """For each window and link, the number of its coins for all ground events of one type in these spans."""
+    def tossed(self, windows: Sequence[LagRange], spans: Sequence[Span], step: int) -> Floats:
+        """For each window and link, the number of its coins for all ground events of one type in these spans.
+
+        A log that states only every so many ticks, its `step`, puts that many together. So lag 0 counts as all of them.
+        """
+        windows = [(first or 1 - step, last) for first, last in windows]
         series, when = np.divmod(self.moments, max(len(self.ticks), 1))
         reach = (ticks_within(spans, self.ticks + first, self.ticks + last) * self.breadth for first, last in windows)
         link = self.series[series, -1]

@@ -28,13 +28,16 @@ from kb.errors import unknown
 if TYPE_CHECKING:
     import polars as pl
 
+    from kb.clm.learning.counting import Blocks
+
 
 @dataclass(frozen=True)
 class Log:
     """`facts` has a table of the true facts of each predicate: the tick first, then the arguments, in that order.
 
     `constants` numbers the constants of each type, in the order of their names. A state has its real changes among
-    the `facts`, and itself in `runs`: the arguments, then a first and a last tick.
+    the `facts`, and itself in `runs`: the arguments, then a first and a last tick. `circular` takes
+    back the coins by which events would explain each other (`circularity`).
     """
 
     model: CausalLogicModel
@@ -43,6 +46,7 @@ class Log:
     coverage: Coverage
     start: int
     runs: Mapping[str, Ints] = field(default_factory=dict)
+    circular: Mapping[Formula, Blocks] = field(default_factory=dict)
 
     @staticmethod
     def of(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage) -> Log:

@@ -22,12 +22,17 @@ _LADDER = 4
 _LEAST_REACH = 64
 
 
-def ladder(reach: int) -> list[LagRange]:
+def ladder(reach: int, step: int) -> list[LagRange]:
     """
-    >>> ladder(20)
-    [(1, 1), (1, 4), (1, 16), (1, 20)]
+    >>> ladder(20, step=1), ladder(5000, step=1000)
+    ([(1, 1), (1, 4), (1, 16), (1, 20)], [(1, 1000), (1, 4000), (1, 5000)])
     """
-    return [*((1, last) for last in (_LADDER**n for n in range(10)) if last < reach), (1, reach)]
+    return [*((1, last) for last in (step * _LADDER**n for n in range(reach.bit_length())) if last < reach), (1, reach)]
+
+
+def resolution(predicates: Sequence[str], log: Log) -> int:
+    """The ticks between two times that the log can state: 1,000 for whole seconds that are written as milliseconds."""
+    return max(int(np.gcd.reduce(np.diff(np.concatenate([log.facts[name][:, 0] for name in predicates])))), 1)
 
 
 def started(log: Log) -> Log:
@@ -54,7 +59,7 @@ def covered_together(log: Log) -> tuple[list[str], list[str]]:
     return [name for name in logged if name not in left_out], left_out
 
 
-def usual_gap(types: Sequence[EventType], log: Log) -> int:
+def usual_gap(types: Sequence[EventType], step: int, log: Log) -> int:
     """The window that takes 19 in 20 events back to the last one about their subjects, rounded up on the ladder."""
     families = defaultdict(list)
     for own in types:
@@ -65,8 +70,8 @@ def usual_gap(types: Sequence[EventType], log: Log) -> int:
         table = np.vstack(tables)
         steps = np.diff(table[np.argsort(codes(table)[0])], axis=0)
         gaps.append(steps[~steps[:, :-1].any(axis=1), -1])
-    usual = max(np.quantile(np.concatenate([*gaps, [0]]), 0.95), _LEAST_REACH)
-    return min(int(_LADDER ** math.ceil(math.log(usual, _LADDER) - 1e-9)), LONGEST_LAG)
+    usual = max(np.quantile(np.concatenate([*gaps, [0]]), 0.95) / step, _LEAST_REACH)
+    return min(step * int(_LADDER ** math.ceil(math.log(usual, _LADDER) - 1e-9)), LONGEST_LAG)
 
 
 def within_reach(wanted: int, predicates: Sequence[str], log: Log) -> tuple[int, list[Span]]:

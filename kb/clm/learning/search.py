@@ -7,7 +7,8 @@ longer pays is dropped. The strongest links are then tried with windows read off
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import combinations, islice
 
@@ -16,7 +17,8 @@ from numpy.typing import NDArray
 
 from kb.budget import Budget
 from kb.clm.facts.joins import Floats, distinct
-from kb.clm.learning.counting import activity, coins_at, coins_within
+from kb.clm.learning.circularity import circular_coins
+from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
 from kb.clm.learning.links import Antecedent, LagRange, Shape, delayed, subject_variables
@@ -40,11 +42,12 @@ _MOST_EVENTS = 20_000
 
 @dataclass(frozen=True, slots=True)
 class SearchSpace:
-    """What the searches share. `periods` are the earlier and the held-out ticks."""
+    """What the searches share. `periods` are the earlier and the held-out ticks, and `step` the log's resolution."""
 
     log: Log
     periods: tuple[Sequence[Span], Sequence[Span]]
     windows: Sequence[LagRange]
+    step: int
     budget: Budget
 
 
@@ -84,8 +87,11 @@ class FormulaSearch:
 
     def measure(self, formula: Formula) -> Candidate:
         """Any formula as a candidate, as far as it reaches this type of event."""
+        return self._measured(formula, circular_coins([formula], self.space.log, self.space.budget)[0])
+
+    def _measured(self, formula: Formula, circular: Mapping[Formula, Blocks]) -> Candidate:
         log = self.space.log
-        active = activity(formula, log, self.space.budget)
+        active = [*activity(formula, log, self.space.budget), *([circular[formula]] if formula in circular else [])]
         earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.space.periods)
         return Candidate(formula, coins_at(active, self.events), (earlier * self.share, later * self.share))
 
@@ -121,7 +127,7 @@ class FormulaSearch:
         """How often each tied link held one tick before an event."""
         for counted in self.counted:
             if self.is_tied(counted.shape.links[0]):
-                hits = np.count_nonzero(counted.coins[self.space.windows.index((1, 1))], axis=1) / self.share
+                hits = np.count_nonzero(counted.coins[self.space.windows.index(SAME_TICK) + 1], axis=1) / self.share
                 yield from zip(counted.shape.links, hits.tolist(), strict=True)
 
     def hold_nothing_out(self) -> None:
@@ -143,17 +149,47 @@ class FormulaSearch:
 
     def same_tick_gains(self) -> Iterator[tuple[Antecedent, float]]:
         """What each link would add to the formulas so far, if it could cause this type of event in its own tick."""
-        trials, rates, budget = self.selection.trials(), self.selection.rates, self.space.budget
+        trials, rates = self.selection.trials(), self.selection.rates
         rate, misses = trials.rate(rates), trials.misses @ rates
         window = self.space.windows.index(SAME_TICK)
         for counted in self.counted:
             coins = counted.coins[window, :, : len(rate)]
             rising = coins @ slope(rate) > counted.misses[window]
             for number in np.flatnonzero(rising & (np.count_nonzero(coins, axis=1) >= _FEWEST_EVENTS)):
-                both = Trials(np.array([rate, coins[number]]).T, np.array([misses, counted.misses[window, number]]))
-                guess = np.array([1.0, 1 / counted.misses[window, number]])
-                best = both.log_likelihood(likeliest_rates(both, budget, guess, tolerance=0.5))
-                yield counted.shape.links[int(number)], best - both.log_likelihood(np.array([1.0, 0.0]))
+                if not self.effect.fits((link := counted.shape.links[int(number)])[0]):
+                    yield link, self._gain(rate, misses, coins[number], counted.misses[window, number])
+
+    def propagate(self) -> None:
+        """Add the one relation, if any, along which this type of event best spreads within a tick.
+
+        Events that share a tick look alike from both ends. What tells the direction is where an event fails to spread.
+        """
+        trials, rates, space = self.selection.trials(), self.selection.rates, self.space
+        rate, window = trials.rate(rates), space.windows.index(SAME_TICK)
+        kept, options = [candidate.formula for candidate in self.selection.kept], []
+        for counted in self.counted:
+            for link, coins in zip(counted.shape.links, counted.coins[window], strict=True):
+                if len(link) > 1 and self.effect.fits(link[0]) and np.count_nonzero(coins) >= _FEWEST_EVENTS:
+                    formula = Formula(0.0, link, self.effect.condition(self.variables))
+                    with suppress(TooLarge):
+                        circular, starts = circular_coins([formula, *kept], space.log, space.budget)
+                        found = self._measured(formula, circular)
+                        tossed = np.array(found.tossed) * space.step
+                        found = replace(found, tossed=tuple(tossed), link=link, family=counted.shape)
+                        misses = float(self._misses(found.coins, tossed))
+                        gain = self._gain(rate, trials.misses @ rates, found.coins[: len(rate)], misses)
+                        # The circles were counted from one start each, and one direction has no other.
+                        options.append((gain + starts * len(rate) / len(self.events) * self.share, counted, found))
+        if options:
+            _, counted, best = max(options, key=lambda option: option[0])
+            self.selection.add([replace(best, rivals=counted.allowed.size)])
+            self.selection.weed(held_out=False)
+
+    def _gain(self, rate: Floats, expected: float, coins: NDArray[np.floating], misses: float) -> float:
+        """What these coins add to formulas that give each event this rate, and which all change by one factor."""
+        both = Trials(np.array([rate, coins]).T, np.array([expected, misses]))
+        best = likeliest_rates(both, self.space.budget, np.array([1.0, 1 / misses]), tolerance=0.5)
+        return both.log_likelihood(best) - both.log_likelihood(np.array([1.0, 0.0]))
 
     def _count(self, shape: Shape, tossed: Floats) -> _Counted:
         windows = self.space.windows
@@ -227,7 +263,8 @@ class FormulaSearch:
             coins = shape.coins(self.events[:, 0], self.subjects, windows, budget)[:, 0]
         except TooLarge:
             return []
-        tossed = np.array([shape.tossed(windows, spans)[:, 0] for spans in self.space.periods]).T * self.share
+        tossed = np.array([shape.tossed(windows, spans, self.space.step)[:, 0] for spans in self.space.periods]).T
+        tossed *= self.share
         return [self._candidate(link, *each) for each in zip(windows, coins, tossed, strict=True)]
 
     def _strongest(self, least_gain: float) -> list[Candidate]:
@@ -240,12 +277,13 @@ class FormulaSearch:
         return list(best.values())
 
     def _sharpened(self, done: set[Antecedent]) -> Iterator[Candidate]:
-        selection = self.selection
+        selection, step = self.selection, self.space.step
         for strong in self._strongest(_WORTH_SHARPENING)[: 2 * _STRONGEST]:
             if strong.link in done:
                 continue
             done.add(strong.link)
-            ends = np.unique(np.geomspace(1, 4 * max(strong.window[1], 1) + 1, 64).round().astype(int)) - 1
+            ends = np.unique(np.geomspace(1, 4 * max(strong.window[1] // step, 1) + 1, 64).round().astype(int)) - 1
+            ends *= step
             firsts = [0, *(ends[:-1] + 1)]
             lags = self._candidates(strong.link, [(int(a), int(b)) for a, b in zip(firsts, ends, strict=True)])
             if not lags:

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from pytest import approx
 
 import kb
 
@@ -13,6 +14,10 @@ def log(**kinds):
     """Each keyword is a predicate, with rows of a thing and a time."""
     rows = {(name, f"t{int(thing)}", int(time)) for name, some in kinds.items() for thing, time in some}
     return pl.DataFrame(sorted(rows), ["predicate", "thing", "time"], orient="row")
+
+
+def relation(name, pairs):
+    return pl.DataFrame([(name, f"t{a}", f"t{b}") for a, b in pairs], ["predicate", "thing", "thing2"], orient="row")
 
 
 def links(learned):
@@ -79,9 +84,7 @@ def test_a_cable_stored_once_gives_a_formula_for_each_way(draw):
     a = scattered(draw, 3000)
     across = np.column_stack([a[:, 0].astype(int) ^ 1, a[:, 1]])
     facts = log(A=a, B=np.vstack([scattered(draw, 300), following(draw, across, 0.3, 1)]))
-    cables = pl.DataFrame(
-        [("Cable", f"t{n}", f"t{n + 1}") for n in range(0, 10, 2)], ["predicate", "thing", "thing2"], orient="row"
-    )
+    cables = relation("Cable", [(n, n + 1) for n in range(0, 10, 2)])
     found = {one.text for one in kb.learn(facts, cables, discover=True).formulas if one.formula.causes}
     assert found == {f"A(A, T) and Cable({ends}) -> B(X, T+1)" for ends in ("A, X", "X, A")}
 
@@ -113,3 +116,78 @@ def test_the_label_is_the_code_although_alarms_spread_between_devices_sooner(dra
     kinds |= {f"k{n}": scattered(draw, 100, things=32) for n in range(4)}
     learned = kb.learn(log(**kinds).rename({"predicate": "code"}), predicate="Alarm", discover=True)
     assert any('constants of "Code"' in note for note in learned.notes)
+
+
+def rules(learned):
+    return {one.text: one.probability for one in learned.formulas if one.formula.causes}
+
+
+def alarms(**kinds):
+    return log(**kinds).rename({"predicate": "code"})
+
+
+@pytest.mark.parametrize("things", [1, 2, 10])
+def test_a_rule_is_found_between_the_only_two_kinds_of_alarm(draw, things):
+    fan = scattered(draw, 500, things)
+    facts = alarms(fan=fan, hot=np.vstack([scattered(draw, 200, things), following(draw, fan, 0.6, 2)]))
+    (found,) = (one for one in kb.learn(facts, predicate="Alarm", discover=True).model.formulas if one.causes)
+    assert (found.causes[0].terms[0], found.effect.terms[0], found.longest_lag) == ("fan", "hot", 2)
+    assert found.probability == approx(0.6, abs=0.06)
+
+
+def test_the_label_is_found_where_alarms_only_cross_a_relation(draw):
+    kinds = {code: scattered(draw, 400) for code in ("fan", "hot", "low")}
+    across = np.column_stack([(kinds["fan"][:, 0] + 1) % 10, kinds["fan"][:, 1]])
+    kinds["hot"] = np.vstack([kinds["hot"], following(draw, across, 0.5, 2)])
+    facts = alarms(**kinds).select(predicate=pl.lit("Alarm"), code="code", thing="thing", time="time")
+    learned = kb.learn(facts, relation("Feeds", [(n, (n + 1) % 10) for n in range(10)]), discover=True)
+    assert list(rules(learned)) == ['Alarm("fan", A, T) and Feeds(A, X) -> Alarm("hot", X, T+2)']
+
+
+@pytest.mark.parametrize("resolution", [1, 1000])
+@pytest.mark.parametrize("delay", [3, 200])
+def test_a_rule_is_found_in_milliseconds_as_in_seconds(draw, delay, resolution):
+    fan = scattered(draw, 2000, things=3)
+    hot = following(draw, fan, 0.3, 0)
+    hot[:, 1] += delay * draw.uniform(1, 1.5, len(hot))
+    kinds = {"fan": fan, "hot": np.vstack([hot, scattered(draw, 2000, things=3)])}
+    facts = alarms(**{code: some * [1, 1000 / resolution] for code, some in kinds.items()})
+    facts = facts.with_columns(pl.col("time") * resolution + 1_767_225_600_000)
+    found = [one for one in kb.learn(facts, predicate="Alarm", discover=True).model.formulas if one.causes]
+    assert {(one.causes[0].terms[0], one.effect.terms[0]) for one in found} == {("fan", "hot")}
+    best = max(found, key=lambda one: one.probability)
+    assert (best.causes[0].lag / 1000, best.longest_lag / 1000) == approx((delay, 1.5 * delay), rel=0.35)
+
+
+def spreading(draw, steps, chance, things=30):
+    """Alarms, each of which goes on along the steps within its tick. The first of a tick follow a push, or nothing."""
+    pushes, rows = scattered(draw, 600, things), []
+    for thing, time in np.vstack([scattered(draw, 600, things), following(draw, pushes, 0.5, 1)]):
+        reached = [int(thing)]
+        for one in reached:
+            reached += [b for a, b in steps if a == one and b not in reached and draw.random() < chance]
+        rows += [(one, time) for one in reached]
+    return log(Alarm=rows, Push=pushes)
+
+
+TREE = [(n, (n - 1) // 2) for n in range(1, 30)]
+BACK = [(b, a) for a, b in TREE]
+RING = [(n, (n + 1) % 30) for n in range(30)]
+
+
+@pytest.mark.parametrize(
+    ("calls", "steps", "ways"),
+    [
+        (TREE, TREE, ["A, X"]),
+        (TREE, BACK, ["X, A"]),
+        (RING, RING, ["A, X"]),
+        (TREE, TREE + BACK, ["A, X", "X, A"]),
+        (TREE + BACK + [(3, 3)], TREE + BACK, ["A, X"]),
+        (TREE, [], []),
+    ],
+)
+def test_an_alarm_spreads_along_a_relation_within_a_tick(calls, steps, ways):
+    learned = kb.learn(spreading(np.random.default_rng(1), steps, 0.3), relation("Calls", calls), discover=True)
+    expected = {f"Alarm(A, T) and Calls({way}) -> Alarm(X, T+0)": 0.3 for way in ways}
+    assert rules(learned) == approx({**expected, "Push(X, T) -> Alarm(X, T+1)": 0.5}, abs=0.05)
+    assert learned.formulas[0].probability == approx(600 / 30 / TICKS, rel=0.15)
