@@ -1,6 +1,6 @@
 """What each heuristic of discovery is worth: switch it off, and score what is then learned.
 
-Sampled alarm logs (`alarms.py`) are scored by F1 against their own graphs. Every log is also learned on its first three
+Sampled alarm logs (`alarms.py`, and `plant`) are scored by F1 against their own graphs. Every log is also learned on its first three
 quarters, and scored by the log-likelihood of each event of the last quarter, in nats. No expert's graph is read.
 A heuristic is switched off by patching the function that holds it, so the product has no switches.
 """
@@ -18,14 +18,14 @@ import polars as pl
 import suite
 
 from kb.budget import Budget
-from kb.clm.learning import discovery, search, selection, tentative
+from kb.clm.learning import discovery, search, selection, smoothing, tentative
 from kb.clm.learning.counting import activity, coins_at, coins_within
 from kb.clm.learning.likelihood import log_chance
 from kb.clm.learning.log import Log
 from kb.clm.model import CausalLogicModel
 from kb.loaders.clm import from_text
 
-ALARMS = from_text("logged Alarm(Device, Code, Time)\nLink(Device, Device)\n1e-6: Alarm(D, C, T)\n")
+ALARMS = from_text("logged Alarm(Device, Code, Time)\nLink(Device, Device)\nOld(Device)\n1e-6: Alarm(D, C, T)\n")
 SCHEMA = {"predicate": pl.String, "args": pl.List(pl.String), "tick": pl.Int64, "holds": pl.Boolean}
 
 
@@ -39,11 +39,10 @@ WITHOUT = {
     "relations both ways": patch.object(discovery, "with_converses", lambda log: log),
     "causes in the same tick": patch.object(discovery, "_MOST_IN_A_TICK", 0),
     "order from adjacent ticks": patch.object(discovery, "clearly_fewer", lambda *_: False),
-    "tentative formulas": patch.object(tentative.Tentative, "extend", nothing),
-    "trusting a kind": patch.object(tentative, "_SMALLEST_KIND", math.inf),
-    "standing alone": patch.object(tentative, "_MARGIN", math.inf),
+    "tentative formulas": patch.object(discovery, "tentative_findings", nothing),
+    "smoothing": patch.object(smoothing.Smoothing, "extend", nothing),
     "the test for one storm": patch.object(tentative, "_STORM", math.inf),
-    "the test for recurring": patch.object(tentative, "_LEAST_SHARE", 0),
+    "the test for recurring": patch.object(tentative, "_FEWEST_OCCASIONS", 0),
     "sharper windows": patch.object(search.FormulaSearch, "_sharpened", nothing),
     "second causes": patch.object(search, "conjunctions", nothing),
     "static conditions": patch.object(search, "restrictions", nothing),
@@ -56,6 +55,29 @@ def facts(log: pl.DataFrame, links: pl.DataFrame | None) -> pl.DataFrame:
     rows = [("Alarm", [str(device), str(code)], tick, True) for device, code, tick in log.unique().iter_rows()]
     rows += [("Link", [str(a), str(b)], 0, True) for a, b in ([] if links is None else links.iter_rows())]
     return pl.DataFrame(rows, SCHEMA, orient="row")
+
+
+def plant(seed: int) -> tuple[pl.DataFrame, set[tuple[str, str]]]:
+    """What `alarms.sample` lacks: a joint cause, one that acts on old devices only, quick effects, and one storm."""
+    draw, ticks = np.random.default_rng(seed), 4000
+
+    def scattered(count: int) -> list[tuple[int, float]]:
+        return list(zip(draw.integers(10, size=count).tolist(), draw.uniform(0, ticks, count).tolist(), strict=True))
+
+    events = [scattered(count) for count in (2000, 2000, 100, 300, 100, 300, 0, 300, 0, 100, 100)]
+    both = {(device, int(time)) for device, time in events[0]} & {(device, int(time)) for device, time in events[1]}
+    events[2] += [(device, tick + 1) for device, tick in sorted(both) if draw.random() < 0.8]
+    events[4] += [(device, time + 2) for device, time in events[3] if device < 5 and draw.random() < 0.8]
+    events[6], events[7], events[8] = (
+        [(d, time + 0.1) for d, time in events[5]],
+        *([(d, time + late) for d, time in events[7]] for late in (0.1, 0)),
+    )
+    for code in (9, 10):
+        events[code] += [(0, 0.6 * ticks + 3 * n + code) for n in range(25)]
+    rows = [(device, code, int(time)) for code, some in enumerate(events) for device, time in some]
+    old = pl.DataFrame([("Old", [str(device)], 0, True) for device in range(5)], SCHEMA, orient="row")
+    frame = pl.concat([facts(pl.DataFrame(rows, orient="row"), None), old])
+    return frame, {("0", "2"), ("1", "2"), ("3", "4"), ("5", "6"), ("8", "7")}
 
 
 def log_likelihood(model: CausalLogicModel, frame: pl.DataFrame, first: int, last: int) -> float:
@@ -84,10 +106,13 @@ def run(options: suite.Options) -> int:
     seeds = range(1, 2 if options.quick else 3)
     samples = [[alarms.sample(seed, stormy=stormy, types=10) for seed in seeds] for stormy in (False, True)]
     groups = [[(facts(one.alarms, one.links), one.edges) for one in some] for some in samples]
+    groups.append([plant(seed) for seed in seeds])
     columns = ["device_id", "alarm_id", "start_timestamp"]
     wireless = facts(pl.read_csv(options.data / "alarms" / "wireless" / "alarms.csv.gz").select(columns), None)
-    print("| Without | Calm: F1 | likelihood | Stormy: F1 | likelihood | Wireless: likelihood | formulas |")
-    print("|---" * 7 + "|")
+    print(
+        "| Without | Calm: F1 | likelihood | Stormy: F1 | likelihood | Plant: F1 | likelihood | Wireless: likelihood | formulas |"
+    )
+    print("|---" * 9 + "|")
     for name, switched_off in WITHOUT.items():
         with switched_off:
             means = [np.mean([scores(*one) for one in group], axis=0) for group in groups]

@@ -32,7 +32,7 @@ def circular_coins(formulas: Sequence[Formula], log: Log, budget: Budget) -> tup
 
     The second value is about what the log-likelihood would gain by counting every start, and not only those drawn.
     """
-    producing = {n: one for n, one in enumerate(formulas) if one.effect.positive and _is_logged(one, log)}
+    producing = {n: one for n, one in enumerate(formulas) if one.effect.positive and log.observes(one)}
     found = {number: _steps(formula, log, budget) for number, formula in producing.items() if formula.is_instant}
     if not sum(len(steps) for parts in found.values() for steps in parts):
         return {}, 0.0
@@ -74,10 +74,6 @@ def circular_coins(formulas: Sequence[Formula], log: Log, budget: Budget) -> tup
     return blocks, float(np.log(np.bincount(circle + 1, outside)[circle[starts] + 1] / outside[starts]).sum())
 
 
-def _is_logged(formula: Formula, log: Log) -> bool:
-    return all(log.model.predicates[c.predicate].kind != "open" for c in (*formula.causes, formula.effect))
-
-
 def _rates_apart(circled: Ints, formulas: Sequence[Formula], log: Log, budget: Budget) -> tuple[Floats, Floats]:
     """The rates of some formulas by the events that are on no circle, and what they sum to at those that are."""
     from scipy.sparse import csr_array, vstack
@@ -92,8 +88,8 @@ def _rates_apart(circled: Ints, formulas: Sequence[Formula], log: Log, budget: B
     coins, rates = csr_array(vstack(rows)), 1 / tossed
     is_apart = np.arange(len(events)) >= len(circled)
     for _ in range(_ROUNDS):
-        rates = (rates * (coins @ (is_apart / (rates @ coins + 1e-100))) + _UNSEEN) / tossed
-    return rates, (rates @ coins)[: len(circled)]
+        rates = (rates * (coins @ (is_apart / (np.asarray(rates @ coins) + 1e-100))) + _UNSEEN) / tossed
+    return rates, np.asarray(rates @ coins)[: len(circled)]
 
 
 def _steps(formula: Formula, log: Log, budget: Budget) -> list[Ints]:

@@ -24,20 +24,23 @@ from kb.clm.learning.either_way import each_way, with_converses
 from kb.clm.learning.eligibility import is_signal
 from kb.clm.learning.event_types import EventType, event_types, find_labels, named
 from kb.clm.learning.fitting import fit_log
-from kb.clm.learning.learned import Learned
+from kb.clm.learning.learned import Learned, reasons_for_keeping
 from kb.clm.learning.links import Antecedent, LagRange, Shape, canonical, shapes
 from kb.clm.learning.log import Log
 from kb.clm.learning.periods import covered_together, ladder, resolution, split, started, usual_gap, within_reach
 from kb.clm.learning.same_tick import clearly_fewer, directions
 from kb.clm.learning.search import SAME_TICK, FormulaSearch, SearchSpace
 from kb.clm.learning.selection import Finding
-from kb.clm.learning.tentative import Tentative
+from kb.clm.learning.smoothing import Smoothing
+from kb.clm.learning.tentative import tentative_findings
 from kb.clm.model import LONGEST_LAG, CausalLogicModel, Condition
 from kb.errors import InputError, option, quoted
 
 CAVEAT = (
     "Discovered formulas are associations in time. They are not causes until someone who knows the field confirms them."
 )
+
+_SMOOTHED = "it is tentative, and too rare to fit"
 
 # A forecast must sum over the same-tick causes of an event, which is out of reach when a tick has more ground events.
 _MOST_IN_A_TICK = 1e6
@@ -96,7 +99,12 @@ def discover(
     learned = fit_log(replace(log, model=replace(log.model, formulas=formulas)), budget)
     own = len(model.formulas)
     new = [
-        replace(result, discovered=True, tentative=finding.tentative)
+        replace(
+            result,
+            discovered=True,
+            tentative=finding.tentative,
+            kept=_SMOOTHED if finding.formula.is_held else result.kept,
+        )
         for finding, result in zip(found, learned.formulas[own:], strict=True)
         if result.probability or finding.gain == math.inf
     ]
@@ -126,7 +134,7 @@ def discover(
             f"{option('tentative', False)} leaves them out."
         )
     model = replace(learned.model, formulas=tuple(result.formula for result in results))
-    return replace(learned, model=model, formulas=results, notes=(*notes, *learned.notes))
+    return replace(learned, model=model, formulas=results, notes=(*notes, *reasons_for_keeping(results)))
 
 
 class _Discovery:
@@ -156,7 +164,7 @@ class _Discovery:
         if SAME_TICK in self.space.windows:
             self.at_once = self._same_tick_pairs()
         found: list[Finding] = []
-        tentative = Tentative()
+        smoothing = Smoothing()
         for effect in self.effects:
             search = self._search(effect)
             search.grow()
@@ -170,10 +178,11 @@ class _Discovery:
             prior, *others = zip(search.selection.kept, search.selection.findings(), strict=True)
             found += [prior[1], *(finding for candidate, finding in others if candidate.link or not candidate.fixed)]
             if self.options.tentative:
-                tentative.extend(search)
+                smoothing.extend(search)
+                found += tentative_findings(search)
         seen = {canonical(formula) for formula in self.space.log.model.formulas}
         new = []
-        for finding in without_echoes([*found, *tentative.borne_out()], self.fitting):
+        for finding in (*without_echoes(found, self.fitting), *smoothing.borne_out()):
             for formula in each_way(finding.formula):
                 if canonical(formula) not in seen:
                     seen.add(canonical(formula))

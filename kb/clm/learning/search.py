@@ -79,11 +79,15 @@ class FormulaSearch:
         self.events = events[np.random.default_rng(0).random(len(events)) < self.share]
         self.subjects = effect.subjects_of(self.events)
         self.variables = subject_variables(len(effect.subjects))
+        self.repetition: Antecedent = (effect.condition(self.variables),)
         self.selection = Selection(int(np.sum(self.events[:, 0] <= earlier[-1][1])), budget)
         self.counted = [self._count(shape, tossed) for shape, tossed in totals.items()]
         self.constants = list(self._constant_priors())
         prior = Formula(0.0, (), effect.condition(self.variables))
         self.selection.add([replace(self.measure(prior), fixed=True)])
+
+    def formula(self, link: Antecedent, window: LagRange) -> Formula:
+        return Formula(0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1)
 
     def measure(self, formula: Formula) -> Candidate:
         """Any formula as a candidate, as far as it reaches this type of event."""
@@ -150,7 +154,7 @@ class FormulaSearch:
     def same_tick_gains(self) -> Iterator[tuple[Antecedent, float]]:
         """What each link would add to the formulas so far, if it could cause this type of event in its own tick."""
         trials, rates = self.selection.trials(), self.selection.rates
-        rate, misses = trials.rate(rates), trials.misses @ rates
+        rate, misses = trials.rate(rates), float(trials.misses @ rates)
         window = self.space.windows.index(SAME_TICK)
         for counted in self.counted:
             coins = counted.coins[window, :, : len(rate)]
@@ -170,14 +174,14 @@ class FormulaSearch:
         for counted in self.counted:
             for link, coins in zip(counted.shape.links, counted.coins[window], strict=True):
                 if len(link) > 1 and self.effect.fits(link[0]) and np.count_nonzero(coins) >= _FEWEST_EVENTS:
-                    formula = Formula(0.0, link, self.effect.condition(self.variables))
+                    formula = self.formula(link, SAME_TICK)
                     with suppress(TooLarge):
                         circular, starts = circular_coins([formula, *kept], space.log, space.budget)
                         found = self._measured(formula, circular)
                         tossed = np.array(found.tossed) * space.step
                         found = replace(found, tossed=tuple(tossed), link=link, family=counted.shape)
                         misses = float(self._misses(found.coins, tossed))
-                        gain = self._gain(rate, trials.misses @ rates, found.coins[: len(rate)], misses)
+                        gain = self._gain(rate, float(trials.misses @ rates), found.coins[: len(rate)], misses)
                         # The circles were counted from one start each, and one direction has no other.
                         options.append((gain + starts * len(rate) / len(self.events) * self.share, counted, found))
         if options:
@@ -246,10 +250,7 @@ class FormulaSearch:
                 yield replace(found, family=source.shape, rivals=source.allowed.size)
 
     def _candidate(self, link: Antecedent, window: LagRange, coins: NDArray[np.float32], tossed: Floats) -> Candidate:
-        formula = Formula(
-            0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1
-        )
-        return Candidate(formula, coins.astype(np.float64), (tossed[0], tossed[1]), link, window)
+        return Candidate(self.formula(link, window), coins.astype(np.float64), (tossed[0], tossed[1]), link, window)
 
     def _candidates(self, link: Antecedent, windows: Sequence[LagRange]) -> list[Candidate]:
         """A link under those of these windows that it may have. One that is too common to hold has none."""

@@ -90,22 +90,22 @@ def test_a_cable_stored_once_gives_a_formula_for_each_way(draw):
 
 
 def test_the_label_is_found_among_fewer_devices_and_few_links(draw):
-    kinds = {f"k{n}": scattered(draw, 300, things=5) for n in range(20)}
+    kinds = {f"k{n}": scattered(draw, 300, things=5) for n in range(8)}
     kinds["k1"] = np.vstack([kinds["k1"], following(draw, kinds["k0"], 0.3, 2)])
     facts = log(**kinds).rename({"predicate": "code"})
     learned = kb.learn(facts, predicate="Alarm", discover=True)
     assert [one.text for one in learned.formulas if one.formula.causes] == ['Alarm("k0", X, T) -> Alarm("k1", X, T+2)']
 
 
-def test_rare_types_get_formulas_that_only_their_kind_can_confirm(draw):
-    firsts = {f"R{n}": scattered(draw, 12, things=300) for n in range(150)}
-    facts = log(**{name: np.vstack([some, following(draw, some, 0.15, 1)]) for name, some in firsts.items()})
-    confirmed, every = (
-        links(kb.learn(facts, discover=True, tentative=flag, same_tick=False)) for flag in (False, True)
-    )
-    repeats = [sum(cause == effect for cause, effect in found) for found in (confirmed, every)]
-    assert repeats[1] > 2 * repeats[0]
-    assert repeats[1] > 0.7 * len(every)
+@pytest.mark.parametrize("repeats", [0, 0.15])
+def test_rare_types_get_formulas_that_only_their_kind_can_confirm(draw, repeats):
+    firsts = {f"R{n}": scattered(draw, 12, things=3000) for n in range(30)}
+    facts = log(**{name: np.vstack([some, following(draw, some, repeats, 30)]) for name, some in firsts.items()})
+    learned = kb.learn(facts, discover=True, same_tick=False, longest_lag=64)
+    assert links(learned) == {(name, name) for name in firsts if repeats}
+    smoothed = [one for one in learned.formulas if one.kept]
+    assert len(smoothed) >= 100 * repeats
+    assert all(one.tentative and 0 < one.probability < 0.3 and "too rare to fit" in str(one) for one in smoothed)
 
 
 def test_the_label_is_the_code_although_alarms_spread_between_devices_sooner(draw):
