@@ -1,8 +1,8 @@
 """What each heuristic of discovery is worth: switch it off, and score what is then learned.
 
-Sampled alarm logs (`alarms.py`, and `plant`) are scored by F1 against their own graphs. Every log is also learned on its first three
-quarters, and scored by the log-likelihood of each event of the last quarter, in nats. No expert's graph is read.
-A heuristic is switched off by patching the function that holds it, so the product has no switches.
+Sampled alarm logs (`alarms.py`, and `plant`) are scored by F1 against their own graphs. Every log is learned on
+its first three quarters, and scored by the log-likelihood of each event of the last, in nats. No expert's graph is
+read. A heuristic is switched off by patching the function that holds it, so the product has no switches.
 """
 
 from __future__ import annotations
@@ -109,9 +109,8 @@ def run(options: suite.Options) -> int:
     groups.append([plant(seed) for seed in seeds])
     columns = ["device_id", "alarm_id", "start_timestamp"]
     wireless = facts(pl.read_csv(options.data / "alarms" / "wireless" / "alarms.csv.gz").select(columns), None)
-    print(
-        "| Without | Calm: F1 | likelihood | Stormy: F1 | likelihood | Plant: F1 | likelihood | Wireless: likelihood | formulas |"
-    )
+    headings = (f"{name}: F1 | likelihood" for name in ("Calm", "Stormy", "Plant"))
+    print(f"| Without | {' | '.join(headings)} | Wireless: likelihood | formulas |")
     print("|---" * 9 + "|")
     for name, switched_off in WITHOUT.items():
         with switched_off:
