@@ -1,9 +1,9 @@
 """Which types of event may cause which within one tick.
 
-Time does not tell which of two simultaneous events came first, and formulas both ways would explain them twice. But events
-that are less than a tick apart sometimes fall into adjacent ticks, and that shows their order. Failing that, a pair
-takes the direction that gains more likelihood. The clearest pairs go first, and one that would close a cycle is left
-out (Tideman's ranked pairs). A type that spreads to itself along a relation is left to `FormulaSearch.propagate`.
+Time does not tell which of two simultaneous events came first, and formulas both ways would explain them twice. But
+events that are less than a tick apart sometimes fall into adjacent ticks, and that shows their order. Failing that, a
+pair takes the direction that gains more likelihood. The clearest pairs go first, and one that would close a cycle is
+left out (Tideman's ranked pairs). A type that spreads to itself along a relation is left to `FormulaSearch.propagate`.
 """
 
 from __future__ import annotations
