@@ -38,7 +38,6 @@ WITHOUT = {
     "dropping echoes": patch.object(discovery, "without_echoes", lambda findings, _: findings),
     "relations both ways": patch.object(discovery, "with_converses", lambda log: log),
     "causes in the same tick": patch.object(discovery, "_MOST_IN_A_TICK", 0),
-    "order from adjacent ticks": patch.object(discovery, "clearly_fewer", lambda *_: False),
     "tentative formulas": patch.object(discovery, "tentative_findings", nothing),
     "smoothing": patch.object(smoothing.Smoothing, "extend", nothing),
     "the test for one storm": patch.object(tentative, "_STORM", math.inf),

@@ -6,7 +6,7 @@ What is found are associations in time. A hidden common cause looks just like a 
 from __future__ import annotations
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -28,7 +28,7 @@ from kb.clm.learning.learned import Learned, reasons_for_keeping
 from kb.clm.learning.links import Antecedent, LagRange, Shape, canonical, shapes
 from kb.clm.learning.log import Log
 from kb.clm.learning.periods import covered_together, ladder, resolution, split, started, usual_gap, within_reach
-from kb.clm.learning.same_tick import clearly_fewer, directions
+from kb.clm.learning.same_tick import directions
 from kb.clm.learning.search import SAME_TICK, FormulaSearch, SearchSpace
 from kb.clm.learning.selection import Finding
 from kb.clm.learning.smoothing import Smoothing
@@ -235,13 +235,10 @@ class _Discovery:
 
     def _same_tick_pairs(self) -> set[Pair]:
         gains: defaultdict[Pair, float] = defaultdict(float)
-        leads: Counter[Pair] = Counter()
         for effect in self.effects:
             search = self._search(effect)
             search.hold_nothing_out()
             search.grow(rounds=2)
-            for link, count in search.leads():
-                leads[self.fitting(link[0])[0], effect] += round(count)
             for link, gain in search.same_tick_gains():
                 pair = (self.fitting(link[0])[0], effect)
                 if pair not in self.forbidden:
@@ -249,8 +246,6 @@ class _Discovery:
         for cause, effect in gains:
             if any(cause in causes and effect in effects for causes, effects in self.required.values()):
                 gains[cause, effect] += 1e12
-            elif (effect, cause) in gains and clearly_fewer(leads[cause, effect], leads[effect, cause]):
-                gains[cause, effect] = 0
         return directions(gains, self._own_same_tick_pairs())
 
     def _own_same_tick_pairs(self) -> Iterator[tuple[EventType | str, EventType | str]]:

@@ -1,18 +1,14 @@
 """Which types of event may cause which within one tick.
 
-Time does not tell which of two simultaneous events came first, and formulas both ways would explain them twice. But
-events that are less than a tick apart sometimes fall into adjacent ticks, and that shows their order. Failing that, a
+Time does not tell which of two simultaneous events came first, and formulas both ways would explain them twice. So a
 pair takes the direction that gains more likelihood. The clearest pairs go first, and one that would close a cycle is
 left out (Tideman's ranked pairs). A type that spreads to itself along a relation is left to `FormulaSearch.propagate`.
 """
 
 from __future__ import annotations
 
-import math
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar
-
-from kb.clm.learning.likelihood import VERY_STRONG
 
 Node = TypeVar("Node", bound=Hashable)
 
@@ -42,14 +38,3 @@ def directions(
             join(cause, effect)
             chosen.add((cause, effect))
     return chosen
-
-
-def clearly_fewer(one: int, other: int) -> bool:
-    """Whether the first count is under half of the second, by very strong evidence.
-
-    >>> clearly_fewer(0, 3), clearly_fewer(2, 40), clearly_fewer(900, 1000)
-    (False, True, False)
-    """
-    total = one + other
-    evidence = sum(count * math.log(count / total / share) for count, share in ((one, 1 / 3), (other, 2 / 3)) if count)
-    return 2 * one < other and evidence > VERY_STRONG

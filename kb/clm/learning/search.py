@@ -127,13 +127,6 @@ class FormulaSearch:
         shares = any(term in self.variables for cause in link for term in cause.terms)
         return shares or (bool(link) and not (self.variables and any(isinstance(t, Variable) for t in link[0].terms)))
 
-    def leads(self) -> Iterator[tuple[Antecedent, float]]:
-        """How often each tied link held one tick before an event."""
-        for counted in self.counted:
-            if self.is_tied(counted.shape.links[0]):
-                hits = np.count_nonzero(counted.coins[self.space.windows.index(SAME_TICK) + 1], axis=1) / self.share
-                yield from zip(counted.shape.links, hits.tolist(), strict=True)
-
     def hold_nothing_out(self) -> None:
         """From now on fit to the later events as well."""
         self.selection = replace(self.selection, earlier=len(self.events), periods=2)

@@ -64,7 +64,7 @@ def test_one_storm_is_no_link(draw):
 
 
 @pytest.mark.parametrize(("cause", "effect"), ["AB", "BA"])
-def test_adjacent_ticks_tell_the_order_within_a_tick(draw, cause, effect):
+def test_an_effect_that_mostly_shares_its_causes_tick_still_comes_second(draw, cause, effect):
     events = scattered(draw, 2000)
     facts = log(**{cause: events, effect: following(draw, events, 1, 0.05)})
     assert links(kb.learn(facts, discover=True)) == {(cause, effect)}
