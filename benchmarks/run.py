@@ -22,6 +22,7 @@ SUITES = (
     "tracing",
     "intervals",
     "learning",
+    "heuristics",
     "signals",
     "commands",
 )
