@@ -308,6 +308,7 @@ class Case:
         found = {event: Counter() for event in true if self.owner(event, true) == event}
         for event, own in found.items():
             active = [f for f in self.formulas[event] if f[0] and f[1] and all((c in true) == v for c, v in f[2])]
+            active = [f for f in active if not any(v and self.owner(c, true) == event for c, v in f[2])]
             for coin, _, causes in active:
                 sources = [owner for cause, v in causes if v and (owner := self.owner(cause, true))] or [None]
                 for source in sources:

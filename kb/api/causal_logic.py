@@ -19,6 +19,7 @@ from kb.api.model import Model
 from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query, texts
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
 from kb.clm.facts.evidence import Evidence
+from kb.clm.facts.runs import unread
 from kb.clm.grounding.cycles import refuse_negative_cycles
 from kb.clm.grounding.templates import CompiledModel
 from kb.clm.limits import Limits, refusing
@@ -556,14 +557,17 @@ class CausalLogic(Model):
         if question.everything:
             raise InputError("* is for causal models; predict ranks the events of this one", Place("question"))
         compiled = self._current()
-        first, last = self._window(since, until).values()
+        model, (first, last) = compiled.model, self._window(since, until).values()
         if first is not None and last is not None and first > last:
             raise InputError(f"{option('since')} is later than {option('until')}")
         log = self._log(last)
         evidence = Evidence(
             compiled.model, log.table() if whole or isinstance(log, FrameFacts) else log, question, first, last
         )
-        _warn_of_strangers(evidence, map(compiled.model.event, question.mentions()), depth=5)
+        _warn_of_strangers(evidence, map(model.banded, map(model.event, question.mentions())), depth=5)
+        for event in unread(evidence):
+            sentence = f"{model.spell(event)} lies before that signal's first reading, where it has no value at all."
+            warnings.warn(sentence, KbWarning, stacklevel=4)
         with refusing():
             refuse_negative_cycles(compiled, evidence, limits.budget)
         return compiled, evidence

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -240,6 +241,14 @@ class CausalLogicModel:
         """An event or a static fact as a user would type it."""
         time = [] if self.predicates[event.predicate].kind == "static" else [self.clock.spell(event.tick)]
         return spell_call(event.predicate, [*map(spell, event.args), *time])
+
+    def banded(self, event: Event) -> Event:
+        """The event with a number for a signal's value replaced by its level, if the signal has a band."""
+        state = self.predicates[event.predicate].state
+        if state and event.args and (band := self.band(state, event.args[:-1])):
+            with suppress(ValueError):
+                return event._replace(args=(*event.args[:-1], band.level(float(event.args[-1]))))
+        return event
 
     def event(self, atom: Atom) -> Event:
         """The event or static fact that an atom of a question or a fact file names."""

@@ -8,7 +8,7 @@ from typing import Literal
 
 
 class Gap(IntFlag):
-    """Why grounding stopped at an event. The last two concern a whole result."""
+    """Why grounding stopped at an event. The last three concern a whole result."""
 
     NONE = 0
     CAUSES = 1
@@ -16,6 +16,7 @@ class Gap(IntFlag):
     LEFT_OUT = 4
     SINCE = 8
     SOLVER = 16
+    GREEDY = 32
 
 
 _REASONS = {
@@ -24,6 +25,7 @@ _REASONS = {
     Gap.LEFT_OUT: "there were too many possible causes to weigh them all",
     Gap.SINCE: "what is hidden before the chosen start is left out",
     Gap.SOLVER: "the solver reached its limit",
+    Gap.GREEDY: "the greedy search proves nothing",
 }
 
 

@@ -68,6 +68,12 @@ def test_two_services_that_call_each_other_are_one_root_between_them():
     assert impacts == approx(expected, abs=2e-4)
 
 
+def test_the_explanation_of_a_cycle_is_drawn_and_says_that_something_started_it():
+    told = str(case("mutual").explain("Alarm(a, 3)"))
+    assert "└─ Alarm(a, 3)  [observed]" in told
+    assert "one came with nothing behind it" in told
+
+
 def test_a_cycle_cannot_start_itself():
     model = case("mutual")
     assert model.ask("Alarm(a, 20)").probability == approx(1 - (1 - 1e-4) * (1 - 0.8e-4))

@@ -75,7 +75,7 @@ class Evidence:
                 self._domains.pop(type_name, None)
 
     def _resolve(self, atom: Atom) -> Formula:
-        event = self.model.event(atom)
+        event = self.model.banded(self.model.event(atom))
         for term in atom.call.terms if atom.call else ():
             if term.text.startswith("?") and not term.quoted:
                 raise InputError("only the query of predict can have a ?variable", term.place)

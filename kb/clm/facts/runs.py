@@ -7,6 +7,7 @@ import numpy as np
 from kb.clm.facts.evidence import FALSE, TRUE, Evidence
 from kb.clm.facts.joins import Ints, Mask
 from kb.clm.facts.relation import Patterns, Relation
+from kb.clm.model import Event
 
 
 def beginnings(evidence: Evidence, events: Ints) -> Ints:
@@ -35,6 +36,13 @@ def of_any_value(evidence: Evidence, relation: Relation | None, events: Ints) ->
         runs = (evidence.facts.fetch(patterns).true if relation is None else relation).overlapping(patterns)
         found[own[runs.pattern]] = runs.row
     return found
+
+
+def unread(evidence: Evidence) -> list[Event]:
+    """The question's events that ask for a signal's value before its first reading."""
+    rows = evidence.numbering.rows(evidence.events.values())
+    rows = rows[evidence.numbering.forms("signal")[rows[:, 0]]]
+    return evidence.numbering.events(rows[(of_any_value(evidence, None, rows) < 0) & (evidence.values(rows) == FALSE)])
 
 
 def is_given(evidence: Evidence, events: Ints, values: Ints) -> Mask:

@@ -129,7 +129,10 @@ def with_changes(model: CausalLogicModel, coverage: Coverage) -> dict[str, Seque
     seen = dict(coverage)
     for name, state in model.states.items():
         if coverage.get(name):
-            seen |= {one.name: states.reaching_back(coverage[name]) for one in (state, *state.changes)}
+            earliest, *later = seen[name] = states.reaching_back(coverage[name])
+            # As a log resumes, it shows what holds and not whether that has just changed.
+            changing = [earliest, *((first + 1, last) for first, last in later if first < last)]
+            seen |= {one.name: changing for one in state.changes}
     return seen
 
 

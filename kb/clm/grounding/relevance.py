@@ -100,6 +100,8 @@ class Grounder(Catalogue):
         causes, is_cause = table[:, 2:], table[:, 2:] != NO_CAUSE
         is_loose = is_cause & ((self.values[causes] == UNKNOWN) | np.isin(causes, self.doubted) | self._everything)
         is_live = (is_loose | ~is_cause | (self.values[causes] == self.compiled.signs[table[:, 0]])).all(axis=1)
+        # An event cannot start itself, so a formula that needs its own effect never matters.
+        is_live &= (causes != table[:, 1:2]).all(axis=1)
         table, causes, is_cause, is_loose = (one[is_live] for one in (table, causes, is_cause, is_loose))
         self._check(size := len(events) + is_loose.sum() + len(table) // SETTLED_PER_FORMULA)
         self.size += size

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
 import numpy as np
@@ -27,26 +27,30 @@ def changes(
     if not evidence.question.last:
         return []
     catalogue, found = Catalogue(compiled, evidence, limits.budget, limits.required), []
-    effects_of, causes_of = defaultdict(set), defaultdict(set)
+
+    def links(events: Iterable[int]) -> Iterator[tuple[int, int]]:
+        causes, effects = catalogue.out_of(np.array(sorted(events), np.int64), horizon, catalogue.reading)
+        return zip(causes.tolist(), effects.tolist(), strict=True)
+
     for world in range(1, evidence.question.last + 1):
         forced = [event for event, forcing in catalogue.forced if forcing == world]
         held = {event for event, forcing in catalogue.forced if forcing <= world}
-        reached, searched = set(forced), set[int]()
+        reached, searched, effects_of = set(forced), set[int](), defaultdict(set)
         for doublings in count():
             if not (frontier := reached - searched):
                 break
             events = catalogue.along(np.array(sorted(frontier)), 0, 2**doublings - 1, [(ALWAYS[0], horizon)])
-            events = np.array(sorted(set(events.tolist()) - searched))
-            searched.update(events.tolist())
             catalogue.doubt(events)
-            for cause, effect in zip(
-                *(ends.tolist() for ends in catalogue.out_of(events, horizon, catalogue.reading)), strict=True
-            ):
-                effects_of[cause].add(effect)
-                causes_of[effect].add(cause)
-            reached = reachable(forced, {cause: effects - held for cause, effects in effects_of.items()})
+            for cause, effect in links(set(events.tolist()) - searched):
+                effects_of[cause].update([effect] * (effect not in held))
+            searched.update(events.tolist())
+            reached = reachable(forced, effects_of)
         found.append(reached)
     if towards is not None:
+        # A formula with two changed causes was met only from the later to be doubted, so all are sought afresh.
+        causes_of = defaultdict(list)
+        for cause, effect in links(set().union(*found)):
+            causes_of[effect].append(cause)
         leading = reachable(catalogue.number(towards).tolist(), causes_of)
         found = [reached & leading for reached in found]
     return [catalogue.events[sorted(reached)] for reached in found]

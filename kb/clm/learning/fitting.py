@@ -36,6 +36,7 @@ from kb.errors import InputError, worded
 _MOST_ROUNDS = 2000
 _TOLERANCE = 1e-6
 _CERTAIN = 30.0
+_CIRCULAR = "Some events of one tick could have caused each other, so these numbers and intervals are approximate."
 _IDLE = "it was never active at a covered tick"
 
 
@@ -88,7 +89,9 @@ def fit_log(log: Log, budget: Budget, settled: Mapping[int, LearnedFormula] | No
         for number, result in zip(numbers, fitted, strict=True):
             results[number] = result
     model = replace(model, formulas=tuple(replace(result.formula, is_held=False) for result in results))
-    return Learned(model, tuple(results), events, log_likelihood, reasons_for_keeping(results))
+    return Learned(
+        model, tuple(results), events, log_likelihood, (*reasons_for_keeping(results), *[_CIRCULAR] * bool(circular))
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,4 +78,4 @@ def greedy(search: Search, events: Ints) -> Found:
     if score(graph) == LOG_OF_ZERO:
         raise impossible(network, search.limits)
     network = own(graph)
-    return Found(grounder, network, search.ranked(FactorGraph(network, search.limits), 1)[0], Quality(Gap.LEFT_OUT))
+    return Found(grounder, network, search.ranked(FactorGraph(network, search.limits), 1)[0], Quality(Gap.GREEDY))

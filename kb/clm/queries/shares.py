@@ -42,10 +42,13 @@ class Shares(NamedTuple):
         return Shares(*map(np.concatenate, zip(Shares(none, none, none, np.zeros(0)), *pieces, strict=True)))
 
 
-def shares_of(compiled: CompiledModel, reading: Reading, events: Ints, owners: Ints) -> tuple[Shares, Floats]:
+def shares_of(
+    compiled: CompiledModel, reading: Reading, events: Ints, first: int, owners: Ints
+) -> tuple[Shares, Floats]:
     """The shares that these events pass on, with each effect as its position among them, and what each keeps.
 
-    `owners` has the event that answers for each of the reading's facts, or -1.
+    The first of them is event number `first`. A formula that needs its own effect takes no share. `owners` has the
+    event that answers for each of the reading's facts, or -1.
     """
     seeds, pieces = Patterns.of_events(events), []
     total, kept = np.zeros((2, len(events)))
@@ -55,8 +58,10 @@ def shares_of(compiled: CompiledModel, reading: Reading, events: Ints, owners: I
             found = match(template, reading, seeds)
             effects, formulas = found.rows[:, SEED], found.formulas
             weights = compiled.coins[formulas] * (found.rows[:, LAST] - found.rows[:, FIRST] + 1)
-            total += totals(effects, weights, len(events))
             causes = [owners[found.rows[:, conditions[at].fact]] for at in template.timed if conditions[at].positive]
+            for cause in causes:
+                weights[cause == first + effects] = 0
+            total += totals(effects, weights, len(events))
             takers = sum((cause >= 0 for cause in causes), np.zeros(len(effects)))
             kept += totals(effects[takers == 0], weights[takers == 0], len(events))
             own = [Shares(effects, cause, formulas, weights * (cause >= 0) / np.maximum(takers, 1)) for cause in causes]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from kb.clm.model import CausalLogicModel
 from kb.clm.queries.steps import Edge, Step
 from kb.logic.names import spell, spell_call
+from kb.logic.order import reachable
 from kb.logic.words import listing, percent
 
 _MOST_SENTENCES = 24
@@ -30,7 +31,14 @@ def story(model: CausalLogicModel, steps: Sequence[Step], edges: Sequence[Edge])
     # In a long story, what nobody saw matters most, and after it the latest events.
     unseen = [run for run in runs if steps[run[0]].status != "observed"][: _MOST_SENTENCES * 2 // 3]
     told = sorted([*unseen, *[run for run in reversed(runs) if run not in unseen][: _MOST_SENTENCES - len(unseen)]])
+    # Within a tick, a state follows from its start.
+    told.sort(key=lambda run: (steps[run[0]].event.tick, model.predicates[steps[run[0]].event.predicate].lasts))
     sentences = [_sentence(model, steps, run, into.get(run[0], [])) for run in told]
+    effects: dict[int, list[int]] = {}
+    for edge in edges:
+        effects.setdefault(edge.cause, []).append(edge.effect)
+    if len(reachable((at for at in range(len(steps)) if at not in into), effects)) < len(steps):
+        sentences.append("Events cannot start each other, so in each such cycle one came with nothing behind it.")
     if len(told) < len(runs):
         sentences.append(f"{len(steps) - sum(map(len, told)):,} more events are in the graph.")
     return " ".join(sentences)

@@ -122,7 +122,7 @@ def _passed_back(
     while stop > earliest:
         limits.budget.check()
         first = int(ticks.searchsorted(ticks[max(stop - stretch, 0)])) if compiled.same_tick else max(stop - stretch, 0)
-        shares, unexplained[first:stop] = shares_of(compiled, reading, events[first:stop], true.owners)
+        shares, unexplained[first:stop] = shares_of(compiled, reading, events[first:stop], first, true.owners)
         counts[first:stop] = np.bincount(shares.effect, minlength=stop - first)
         inside = shares.only(shares.cause >= first)
         inside = inside._replace(cause=inside.cause - first)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from kb.graph import Graph, Node
+from kb.logic.order import reachable
 from kb.views.pictures.picture import is_unlikely, status_of
 from kb.views.text import number
 
@@ -21,6 +22,13 @@ def tree(graph: Graph) -> str:
     causes = {cause for own in into.values() for cause, _ in own}
     steps = [*graph.labelled("Step"), *graph.labelled("Event")]
     ends = sorted((at for at in steps if at not in causes), key=lambda at: at in into)
+    # Events that cause each other may have no last effect, and then the latest stands for their cycle.
+    sources = {effect: [cause for cause, _ in own] for effect, own in into.items()}
+    reached = reachable(ends, sources)
+    for at in reversed(steps):
+        if at not in reached:
+            ends.append(at)
+            reached |= reachable([at], sources)
     room = _room(into, ends[::-1])
     pending = [(at, "", "", "") for at in ends]
     lines: list[str] = []

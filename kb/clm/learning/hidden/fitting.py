@@ -36,7 +36,7 @@ _SHORTER_ATTEMPTS, _FEWEST_TICKS = 3, 50
 _LARGEST, _CERTAIN = 25.0, 60.0
 # Another start must gain this much log-likelihood to be preferred to the model's own numbers.
 _CLEARLY_BETTER = 2.0
-_ENTANGLED = "its hidden events are too many or too entangled to sum out"
+_ENTANGLED = "its hidden events are too many or too entangled to sum out, or cause each other within a tick"
 
 
 @dataclass(frozen=True, slots=True)
