@@ -21,6 +21,7 @@ SUITES = (
     "histories",
     "tracing",
     "intervals",
+    "estimates",
     "learning",
     "heuristics",
     "signals",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,11 +11,14 @@ from kb.api import formats
 from kb.api.collector import unhurried_collector
 from kb.api.formats import written
 from kb.api.model import Model
-from kb.api.questions import Clause, atom_name, check_count, question_of, require_query, texts
+from kb.api.questions import Clause, atom_name, check_count, question_of, require_query, sampling_seed, texts
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, Budget
 from kb.errors import InputError, option, quoted
 from kb.files import File
 from kb.inference.engine import Engine
+from kb.inference.estimate import Estimate, suggesting_estimate
+from kb.inference.limits import BEFORE_SAMPLING
+from kb.inference.part import TooLarge
 from kb.logic.formula import Literal
 from kb.logic.model import CausalModel
 from kb.logic.question import Question
@@ -29,6 +33,18 @@ if TYPE_CHECKING:
 
 Result = TypeVar("Result", bound=Answer)
 WithArguments = TypeVar("WithArguments", bound="Argued")
+
+
+def _probability(engine: Engine, question: Question, budget: Budget, seed: int | None) -> Estimate:
+    """The exact probability. With a seed, an estimate takes its place unless it is cheap."""
+    if seed is None:
+        with suggesting_estimate():
+            return Estimate(engine.probability(question, budget))
+    with suppress(TooLarge):
+        return Estimate(engine.probability(question, budget.allowing(BEFORE_SAMPLING)))
+    from kb.inference.importance import estimate
+
+    return estimate(engine.model, question, budget, seed)
 
 
 class Causal(Model):
@@ -62,24 +78,31 @@ class Causal(Model):
         do: Clause = None,
         had: Clause = None,
         then: Clause = None,
+        estimate: bool = False,
+        seed: int | None = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
+        effort: float = 1.0,
         out: File | None = None,
     ) -> Probability | Probabilities:
-        """The exact probability of the query.
+        """The probability of the query, which is exact unless an estimate is asked for.
 
         Args:
             question: A query, and any clauses. The query `*` asks for the probability of every atom.
             given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
+            estimate: Whether to sample where the exact answer is costly. The result then has a 95% `interval`.
+            seed: Which random numbers to sample with, 0 by default. The same seed gives the same estimate.
             timeout, memory: The seconds and the megabytes that reasoning may take.
+            effort: How many times the usual work to do for an estimate.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
 
         >>> surfer = kb.read("examples/surfer.scm")
         >>> round(surfer.ask("drowning", given={"drowning": True}, had="not cramp").probability, 3)
         0.667
         """
-        budget, asked = Budget.start(timeout, memory), question_of(question, given, do, had, then)
+        budget, asked = Budget.start(timeout, memory, effort), question_of(question, given, do, had, then)
         require_query(asked, or_everything=True)
+        seed = sampling_seed(asked, estimate, seed)
         engine = self._engine_for(asked)
         answer: Probability | Probabilities
         if asked.everything:
@@ -88,7 +111,10 @@ class Causal(Model):
             answer = Probabilities(**self._asked("How likely is each atom", asked), values=ranked, world=asked.last)
         else:
             about = self._asked(f"How likely is {asked.query}", asked)
-            answer = Probability(**about, value=engine.probability(asked, budget), exact=not self._since)
+            value, interval = _probability(engine, asked, budget, seed)
+            answer = Probability(
+                **about, value=value, exact=not (self._since or interval), interval=interval, seed=seed
+            )
         return written(self._keep(answer, asked, {}), out)
 
     @unhurried_collector()

@@ -16,7 +16,7 @@ from kb.api.collector import unhurried_collector
 from kb.api.facts import add_facts
 from kb.api.formats import ReaderOptions, written
 from kb.api.model import Model
-from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query, texts
+from kb.api.questions import Clause, Time, check_count, normalised, question_of, require_query, sampling_seed, texts
 from kb.budget import DEFAULT_MEGABYTES, DEFAULT_SECONDS, LONG_SECONDS, Budget
 from kb.clm.facts.evidence import Evidence
 from kb.clm.facts.runs import unread
@@ -97,18 +97,22 @@ class CausalLogic(Model):
         then: Clause = None,
         since: Time | None = None,
         until: Time | None = None,
+        estimate: bool = False,
+        seed: int | None = None,
         timeout: float = DEFAULT_SECONDS,
         memory: float = DEFAULT_MEGABYTES,
         effort: float = 1.0,
         out: File | None = None,
     ) -> Probability:
-        """The exact probability of the query, given the facts.
+        """The probability of the query given the facts, which is exact unless an estimate is asked for.
 
         Args:
             question: A query, and any clauses.
             given, do, had, then: More clauses, each as text, a list of texts, or a dictionary of truth values.
             since: Leave out the history before this time, which makes the answer approximate.
             until: Hide the facts after this time.
+            estimate: Whether to sample where the exact answer is costly. The result then has a 95% `interval`.
+            seed: Which random numbers to sample with, 0 by default. The same seed gives the same estimate.
             timeout, memory: The seconds and the megabytes that reasoning may take.
             effort: How many times the usual work to do before settling for a shorter or less exact answer.
             out: A .csv, .tsv, .jsonl or .parquet file to write the result to as well.
@@ -118,10 +122,12 @@ class CausalLogic(Model):
         """
         asked, limits = question_of(question, given, do, had, then), Limits(Budget.start(timeout, memory, effort))
         require_query(asked, or_everything=False)
+        seed = sampling_seed(asked, estimate, seed)
         compiled, evidence = self._evidence(asked, since, until, limits)
-        value, quality = ask(compiled, evidence, limits)
+        (value, interval), quality = ask(compiled, evidence, limits, seed)
+        exact = quality.proven and evidence.since == evidence.start and not interval
         about = self._about(f"How likely is {asked.query}", evidence)
-        answer = Probability(**about, value=value, exact=quality.proven and evidence.since == evidence.start)
+        answer = Probability(**about, value=value, exact=exact, interval=interval, seed=seed)
         return written(self._keep(answer, evidence.question, self._window(since, until)), out)
 
     @unhurried_collector()

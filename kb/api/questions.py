@@ -74,6 +74,16 @@ def check_count(keyword: str, value: int | None, least: int = 1) -> None:
         raise InputError(f"{option(keyword)} must be at least {least}")
 
 
+def sampling_seed(question: Question, estimate: bool, seed: int | None) -> int | None:
+    """The seed to sample with, or None if the answer must be exact."""
+    check_count("seed", seed, least=0)
+    if seed is not None and not estimate:
+        raise InputError(f"{option('seed')} is for an estimate: add {option('estimate', True)}")
+    if estimate and question.everything:
+        raise InputError(f"{option('estimate', True)} is for one query, and cannot take *", Place("question"))
+    return (seed or 0) if estimate else None
+
+
 def texts(given: str | Iterable[str] | None) -> tuple[str, ...]:
     """The values of an option that takes one text or several.
 

@@ -24,11 +24,12 @@ def _answer(verb: str, model: str, question: tuple[str, ...] | None, as_json: bo
 
 
 @click.command()
-@options.together(
-    _model, _question, options.window, options.file_options, options.budget, options.effort, options.output
-)
+@options.together(_model, _question)
+@click.option("--estimate", is_flag=True, default=None, help="Sample if exact is costly, and give a 95% interval.")
+@click.option("--seed", type=int, metavar="N", help="The random numbers of an estimate.  [default: 0]")
+@options.together(options.window, options.file_options, options.budget, options.effort, options.output)
 def ask(**arguments: Any) -> None:
-    """How likely is it? The exact probability.
+    """How likely is it? The exact probability, or on request an estimate.
 
     \b
     kb ask surfer "submersion given drowning"

@@ -41,6 +41,10 @@ EXTENSIONS = 4e9
 # Diagram nodes for `argue` where no number of arguments is asked for, so that the verdict does not wait.
 QUICK_NODES = 8192
 
+# An estimate: the attempt at an exact answer that comes first, and the samples for each side of the query.
+BEFORE_SAMPLING = 2e8
+SAMPLING = 8e8
+
 # The cheapest assignment: the cells of an elimination, the cells of the factors past which toulbar2 is not tried,
 # and its backtracks times those cells.
 ELIMINATION = 2e7

@@ -12,7 +12,7 @@ from kb.inference.part import Number, logarithm
 from kb.logic.names import spell_atom
 from kb.logic.words import counted
 from kb.views.answer import Answer
-from kb.views.text import as_float, number, table
+from kb.views.text import as_float, estimated, number, table
 
 if TYPE_CHECKING:
     from kb.inference.causes import Cause
@@ -20,12 +20,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Probability(Answer):
-    """`value` is a Decimal where a float would underflow. `scope` says which history and constants were assumed."""
+    """`value` is a Decimal where a float would underflow. `scope` says which history and constants were assumed.
+
+    An estimate has a 95% `interval`, and the `seed` that it was sampled with.
+    """
 
     command = "ask"
 
     value: Number
     exact: bool = True
+    interval: tuple[float, float] | None = None
+    seed: int | None = None
     scope: Mapping[str, Any] = field(default_factory=dict)
 
     @property
@@ -41,20 +46,32 @@ class Probability(Answer):
         return self.probability
 
     def lines(self) -> list[str]:
+        if self.interval:
+            figure = estimated(self.probability, self.interval)
+            return [f"{figure} (an estimate with its 95% interval, from seed {self.seed})"]
         return [number(self.value) + " (approximate)" * (not self.exact)]
 
     def fields(self) -> dict[str, Any]:
-        return {**self.rows()[0], **self.scope}
+        return {"interval": None, **self._figures(), **self.scope}
 
     def rows(self) -> list[dict[str, Any]]:
-        return [{"probability": self.probability, "log10_probability": self.log10_probability, "exact": self.exact}]
+        row = self._figures()
+        if self.interval:
+            row["low"], row["high"] = row.pop("interval")
+        return [row]
 
     def properties(self) -> dict[str, Any]:
-        return {"summary": self.lines()[0], **self.rows()[0]}
+        return {"summary": self.lines()[0], "proven": not self.interval, **self._figures()}
+
+    def _figures(self) -> dict[str, Any]:
+        sampled = {"interval": list(self.interval), "seed": self.seed} if self.interval else {}
+        figures = {"probability": self.probability, "log10_probability": self.log10_probability, "exact": self.exact}
+        return figures | sampled
 
     def to_graph(self) -> Graph:
         graph = Graph()
-        graph.add("Claim", text=self.question, probability=self.probability, query=True)
+        sampled: dict[str, Any] = {"exact": False, "interval": list(self.interval)} if self.interval else {}
+        graph.add("Claim", text=self.question, probability=self.probability, query=True, **sampled)
         return graph
 
 

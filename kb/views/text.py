@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -36,6 +37,17 @@ def number(value: Any) -> str:
         digits, _, exponent = f"{value:.5e}".partition("e")
         return f"{digits.rstrip('0').rstrip('.')}e{int(exponent)}"
     return f"{float(value):.{15 if 1 - 1e-6 < value < 1 else 6}g}"
+
+
+def estimated(value: float, interval: Sequence[float]) -> str:
+    """An estimate and its 95% interval, with the digits that the interval leaves any meaning.
+
+    >>> estimated(0.123456, (0.11987, 0.12711)), estimated(1.0123e-5, (8.71e-6, 1.2e-5))
+    ('~0.1235 [0.1199, 0.1271]', '~1.01e-5 [8.7e-6, 1.2e-5]')
+    """
+    low, high = interval
+    digits = 1 - math.floor(math.log10(high - low)) if high > low else 300
+    return "~{} [{}, {}]".format(*(number(round(one, digits)) for one in (value, low, high)))
 
 
 def as_float(value: Any) -> float | None:

@@ -179,3 +179,15 @@ def test_a_prediction_that_may_miss_an_event_is_stored_as_incomplete(outage, col
     stored = "MATCH (a:Answer {model: $model, command: 'predict'}) RETURN a.complete"
     assert [outage.predict(until="2026-03-01T14:05", effort=0.002).complete] == column(stored) == [False]
     assert [outage.predict(until="2026-03-01T14:05").complete] == column(stored) == [True]
+
+
+def test_a_stored_estimate_says_so_and_never_replaces_an_exact_answer(brawl, base):
+    def stored(answer):
+        return base.cypher(f"MATCH (a:Answer {{id: '{answer.id}'}}) RETURN a.exact AS exact, a.interval AS interval")
+
+    question, sampling = "Angry(Bob, Tom, 5)", {"estimate": True, "effort": 1e-4}
+    first = brawl.ask(question, **sampling)
+    assert stored(first) == [{"exact": False, "interval": list(first.interval)}]
+    assert brawl.ask(question).id == first.id
+    assert "was kept" in str(brawl.ask(question, **sampling))
+    assert stored(first) == [{"exact": True, "interval": None}]
