@@ -241,7 +241,7 @@ class CausalLogic(Model):
         found = predict(compiled, evidence, limits, steps, threshold, top or PREDICTIONS, target)
         is_whole = evidence.since == evidence.start
         forecasts = tuple(
-            Forecast(spell(p.event), p.probability, p.quality.proven and is_whole, tuple(map(spell, p.chain)))
+            Forecast(spell(p.event), p.probability, p.exact and is_whole, tuple(map(spell, p.chain)), p.interval)
             for p in found.predictions
         )
         ahead = "" if target and target.tick is not None else f" within {counted(steps, 'tick')}"

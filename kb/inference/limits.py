@@ -44,6 +44,8 @@ QUICK_NODES = 8192
 # An estimate: the attempt at an exact answer that comes first, and the samples for each side of the query.
 BEFORE_SAMPLING = 2e8
 SAMPLING = 8e8
+# The samples for probabilities that only stand beside an answer.
+SAMPLING_BESIDE = 1e8
 
 # The cheapest assignment: the cells of an elimination, the cells of the factors past which toulbar2 is not tried,
 # and its backtracks times those cells.

@@ -14,7 +14,7 @@ from kb.graph import Graph
 from kb.logic.words import counted, listing
 from kb.views.answer import Answer
 from kb.views.pictures.tree import tree
-from kb.views.text import in_json, number, table
+from kb.views.text import figure, in_json, number, table
 
 _MOST_ROWS = 40
 
@@ -24,7 +24,8 @@ def _literal(step: Step) -> str:
 
 
 def _step_row(step: Step) -> dict[str, Any]:
-    chances = {"posterior": step.posterior, "exact": step.exact, "before": step.before}
+    chances: dict[str, Any] = {"posterior": step.posterior, "exact": step.exact, "before": step.before}
+    chances["interval"] = step.interval and list(step.interval)
     return {"event": step.text, "world": step.world, "holds": step.holds, "status": step.status, **chances}
 
 
@@ -40,6 +41,22 @@ def _edge_rows(steps: Sequence[Step], edges: Sequence[Edge]) -> list[dict[str, A
         }
         for edge in edges
     ]
+
+
+def _about_figures(figures: Sequence[tuple[float | None, bool, tuple[float, float] | None]], other: str) -> list[str]:
+    """What to know of some probabilities, each with whether it is exact and its interval. `other` explains a bare ~."""
+    sentences = {
+        "A probability marked ~ with an interval is an estimate, and the interval holds 19 times in 20.": any(
+            interval for _, _, interval in figures
+        ),
+        f"A probability marked ~ alone is approximate: {other}.": any(
+            value is not None and not (exact or interval) for value, exact, interval in figures
+        ),
+        f"Some probabilities are past the budget and left out: ask for one with {option('estimate', True)}.": any(
+            value is None and not exact for value, exact, _ in figures
+        ),
+    }
+    return [sentence for sentence, applies in sentences.items() if applies]
 
 
 def _trust(quality: Quality) -> dict[str, Any]:
@@ -107,8 +124,10 @@ class Explanations(Answer):
             else f"The best history found (not proven the likeliest: {self.quality.reason}):"
         ]
         lines += [self.best.story, "", tree(graph), ""]
-        if any(not step.exact and step.posterior is not None for step in self.best.steps):
-            lines.append("A probability marked ~ is not the exact posterior, but that within this graph's own network.")
+        lines += _about_figures(
+            [(step.posterior, step.exact, step.interval) for step in (*self.best.steps, *self.after)],
+            f"{option('since')} was given" if self.likelihood is None else "it is that within this graph's own network",
+        )
         if self.likelihood is not None:
             lines.append(f"P(evidence | graph) = {number(self.likelihood)}")
         for rank, rival in enumerate(self.explanations[1:], 2):
@@ -122,12 +141,12 @@ class Explanations(Answer):
             rows = [
                 (
                     number(s.before),
-                    "~" * (not s.exact) + number(s.posterior),
+                    figure(s.posterior, s.exact, s.interval),
                     s.text + " (forced)" * (s.status == "forced"),
                 )
                 for s in self.after
             ]
-            changed = [row for row in rows if row[0] != row[1].lstrip("~")]
+            changed = [row for row in rows if row[0] != row[1].lstrip("~") or row[0] == number(None)]
             lines += ["", f"In the hypothetical world ({counted(len(rows) - len(changed), 'other event')} unchanged):"]
             lines.append(table(("before", "after", "event"), changed[:_MOST_ROWS], "  "))
             lines += [f"  ... and {len(changed) - _MOST_ROWS:,} more"] * (len(changed) > _MOST_ROWS)
@@ -147,7 +166,9 @@ class Explanations(Answer):
             for one in self.explanations
         ]
         after = [
-            {"event": s.text, "probability": s.posterior, "before": s.before, "exact": s.exact} for s in self.after
+            {"event": s.text, "probability": s.posterior, "before": s.before, "exact": s.exact}
+            | {"interval": s.interval and list(s.interval)}
+            for s in self.after
         ]
         found = {**_trust(self.quality), "complete": self.complete, "explanations": explanations}
         return {**found, "after": after, "likelihood": self.likelihood, **self.scope}
@@ -175,12 +196,16 @@ class Explanations(Answer):
 
 @dataclass(frozen=True, slots=True)
 class Forecast:
-    """`chain` is the likeliest way to the event, from something true."""
+    """`chain` is the likeliest way to the event, from something true.
+
+    An estimate has a 95% `interval`, and `probability` is None if even that was past the budget.
+    """
 
     event: str
-    probability: float
+    probability: float | None
     exact: bool
     chain: tuple[str, ...]
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -200,25 +225,26 @@ class Predictions(Answer):
                 f"A lower {option('threshold')} or more {option('steps')} may."
             ]
         rows = (
-            ("~" * (not one.exact) + number(one.probability), one.event, " -> ".join(one.chain[:-1]))
+            (figure(one.probability, one.exact, one.interval), one.event, " -> ".join(one.chain[:-1]))
             for one in self.predictions
         )
-        inexact = [
-            f"A probability marked ~ is approximate: the exact one is past the budget, or {option('since')} was given."
-        ]
+        figures = [(one.probability, one.exact, one.interval) for one in self.predictions]
+        guessed = ["Events without a probability are in the order of a rough guess."]
         cut = [
             "Too many events were reached to follow all, so a likely one may be missing. "
             f"A larger {option('effort')} looks further."
         ]
         return [
             table(("probability", "event", "by way of"), rows),
-            *inexact * any(not one.exact for one in self.predictions),
+            *_about_figures(figures, f"{option('since')} was given"),
+            *guessed * any(one.probability is None for one in self.predictions),
             *cut * (not self.complete),
         ]
 
     def rows(self) -> list[dict[str, Any]]:
         return [
             {"event": p.event, "probability": p.probability, "exact": p.exact, "chain": list(p.chain)}
+            | {"interval": p.interval and list(p.interval)}
             for p in self.predictions
         ]
 

@@ -50,6 +50,17 @@ def estimated(value: float, interval: Sequence[float]) -> str:
     return "~{} [{}, {}]".format(*(number(round(one, digits)) for one in (value, low, high)))
 
 
+def figure(value: float | None, exact: bool, interval: Sequence[float] | None) -> str:
+    """A probability beside an event, marked if it is not exact.
+
+    >>> figure(0.5, True, None), figure(0.5, False, (0.4, 0.6)), figure(None, False, None)
+    ('0.5', '~0.5 [0.4, 0.6]', '-')
+    """
+    if value is not None and interval:
+        return estimated(value, interval)
+    return "~" * (not exact and value is not None) + number(value)
+
+
 def as_float(value: Any) -> float | None:
     """A probability for JSON or the graph, where one below the range of floats is 0."""
     return None if value is None else float(value)

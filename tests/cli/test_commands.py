@@ -53,6 +53,7 @@ def test_facts_are_added_listed_exported_and_taken_back(kb, address, name, tmp_p
         "event": 'Ping("=a", 3)',
         "probability": approx(0.55),
         "exact": True,
+        "interval": None,
         "chain": ['Ping("=a", 2)', 'Ping("=a", 3)'],
     }
     assert "0.55" in (tmp_path / "next.csv").read_text()

@@ -2,6 +2,7 @@
 
 import random
 from contextlib import suppress
+from functools import partial
 
 import pytest
 from full_grounding import random_case
@@ -13,6 +14,7 @@ from kb.budget import Budget
 from kb.clm.limits import Limits
 from kb.clm.queries import ask
 from kb.inference.estimate import NotMixed
+from kb.inference.part import TooLarge
 
 # Each host's load reaches every other, so that nothing falls apart into small pieces.
 GRID = (
@@ -94,3 +96,45 @@ def test_a_network_that_is_cut_where_it_matters_is_not_sampled(model):
     lasting = model("start 0\nFault(Time)\n1e-6: Fault(T)\n1: Fault(T) -> Fault(T+1)")
     with pytest.raises(kb.OverBudget, match="since"):
         lasting.ask("Fault(999999)", estimate=True, memory=1)
+
+
+def without_exact_figures(monkeypatch):
+    def too_large(*_):
+        raise TooLarge
+
+    for module in ("solving.figures", "queries.explain"):
+        monkeypatch.setattr(f"kb.clm.{module}.chances", too_large)
+
+
+def test_predictions_past_the_budget_have_intervals_whatever_the_number_wanted(monkeypatch):
+    predict = partial(kb.read("examples/brawl.clm").predict, "given Punch(Bob, Tom, 2)", steps=3, effort=0.3)
+    truths = {one.event: one.probability for one in predict().predictions}
+    without_exact_figures(monkeypatch)
+    many, few = predict(), predict(top=3)
+    assert few.predictions == many.predictions[:3]
+    for one in many.predictions:
+        assert (one.probability, one.exact) == (approx(truths[one.event], abs=one.interval[1] - one.interval[0]), False)
+    assert "an estimate" in str(many)
+
+
+def test_posteriors_past_the_budget_have_intervals_whatever_the_number_of_rivals(monkeypatch):
+    question = "given Punch(Bob, Tom, 2), Punch(Tom, Bob, 5) had not Punch(Bob, Tom, 2)"
+    explain = partial(kb.read("examples/brawl.clm").explain, question, effort=0.3)
+    exact = explain()
+    truths = {(step.text, step.world): step.posterior for step in (*exact.best.steps, *exact.after)}
+    without_exact_figures(monkeypatch)
+    answer = explain()
+    assert explain(top=1).best == answer.best
+    steps = [step for step in (*answer.best.steps, *answer.after) if not step.exact]
+    assert {step.world for step in steps} == {0, 1}
+    for step in steps:
+        assert step.posterior == approx(truths[step.text, step.world], abs=step.interval[1] - step.interval[0])
+    assert "an estimate" in str(answer)
+
+
+def test_a_figure_that_can_have_no_interval_is_left_out(model, monkeypatch):
+    without_exact_figures(monkeypatch)
+    certain = model("start 0\nA(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> A(T+1)\n1: A(T) -> B(T+1)")
+    answer = certain.predict("given A(1)", steps=3)
+    assert {(one.probability, one.exact) for one in answer.predictions} == {(None, False)}
+    assert "estimate=True" in str(answer)

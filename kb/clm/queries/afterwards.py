@@ -11,8 +11,9 @@ from kb.clm.grounding.templates import CompiledModel
 from kb.clm.limits import Limits
 from kb.clm.queries.ask import suggesting_since
 from kb.clm.queries.explain import Explaining
-from kb.clm.queries.predict import THRESHOLD, best_chances, chain_edges, run_forward
+from kb.clm.queries.predict import THRESHOLD, chain_edges, run_forward
 from kb.clm.queries.steps import Edge, Status, Step
+from kb.clm.solving.figures import best_chances
 from kb.clm.solving.posteriors import grounder_for
 
 _MOST_AFTER = 50
@@ -39,23 +40,21 @@ def afterwards(
             {*earlier, *forced, *(e for one in ahead.predictions for e in one.chain)}, key=lambda e: (e.tick, e)
         )
         rows, size = evidence.numbering.rows(events), len(events)
-        figures, quality = best_chances(
-            compiled, evidence, limits, np.vstack([rows, rows]), np.repeat([last, last - 1], size)
-        )
+        figures = best_chances(compiled, evidence, limits, np.vstack([rows, rows]), np.repeat([last, last - 1], size))
         grounder = grounder_for(compiled, evidence, rows, limits, limits.required)
         network = grounder.network(grounder.number(rows))
     steps = []
     for at, (event, own) in enumerate(zip(events, network.find(rows), strict=True)):
         value = None if network.values[last, own] == UNKNOWN else bool(network.values[last, own])
-        after, previous = (
-            (figures[at], figures[size + at]) if figures else (None if value is None else float(value), None)
-        )
+        after, interval = figures[at] or (None if value is None else float(value), None)
+        # An estimate is not shown without its interval, and a step has room for only one.
+        previous = earlier_figure.probability if (earlier_figure := figures[size + at]) else None
+        previous = None if earlier_figure and earlier_figure.interval else previous
+        exact = value is not None or (after is not None and not interval and evidence.quality.proven)
         is_kept = event in earlier and earlier[event].world == network.worlds[last, own]
         status: Status = "forced" if network.forced[last, own] else earlier[event].status if is_kept else "predicted"
         holds = value if value is not None else earlier[event].holds if is_kept else after is not None and after >= 0.5
-        steps.append(
-            Step(event, model.spell(event), last, holds, status, after, quality.proven or value is not None, previous)
-        )
+        steps.append(Step(event, model.spell(event), last, holds, status, after, exact, previous, interval=interval))
     position, graph = {event: at for at, event in enumerate(events)}, before.found.ranked[0][1]
     moved = {node: position[step.event] for node, step in zip(graph.values, shown, strict=True)}
     edges = [

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,10 +23,12 @@ from kb.clm.queries.greedy import greedy, likelihood
 from kb.clm.queries.steps import Edge, Step, drawn
 from kb.clm.queries.story import story
 from kb.clm.solving.explanation_graph import ExplanationGraph
+from kb.clm.solving.figures import best_chances
 from kb.clm.solving.posteriors import Relevant, chances, grounder_for, relevant
 from kb.clm.solving.search import Found, Search
 from kb.clm.time import Span
 from kb.errors import InputError
+from kb.inference.estimate import Estimate
 from kb.inference.part import Number, TooLarge
 from kb.logic.formula import as_literal, atoms
 from kb.logic.question import Question, World
@@ -190,18 +192,22 @@ def _own_network(network: GroundNetwork, graph: ExplanationGraph) -> GroundNetwo
     return network.within(np.isin(np.arange(len(network)), np.array(list(graph.values), np.int64) % len(network)))
 
 
-def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence[dict[int, float]], bool]:
-    """For each graph, its unknown nodes' posteriors: the exact ones, or else those within the graph's own network."""
+def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence[dict[int, Estimate]], bool]:
+    """For each graph, its unknown nodes' posteriors, and whether those without an interval are exact.
+
+    If they are too costly for all graphs, only the best one's nodes get a figure. The greedy search has the paper's
+    figures, which are those within each graph's own network.
+    """
     network, evidence = found.network, found.network.evidence
     optional = limits.optional()
     graphs = [graph for _, graph in found.ranked]
 
-    def solved(within: Relevant, graph: ExplanationGraph) -> dict[int, float]:
+    def solved(within: Relevant, graph: ExplanationGraph) -> dict[int, Estimate]:
         nodes = np.array([node for node in graph.values if network.values.flat[node] == UNKNOWN], np.int64)
         values = (
             chances(within, network.events[nodes % len(network)], nodes // len(network), optional) if len(nodes) else []
         )
-        return dict(zip(nodes.tolist(), map(float, values), strict=True))
+        return dict(zip(nodes.tolist(), (Estimate(float(one)) for one in values), strict=True))
 
     shown = {node: True for graph in graphs for node in graph.values if network.values.flat[node] == UNKNOWN}
     if not (is_greedy or network.gaps & Gap.LEFT_OUT) and shown:
@@ -212,14 +218,22 @@ def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence
             if not within.quality.open & ~Gap.SINCE:
                 everything = solved(within, ExplanationGraph(shown, {}, []))
                 return [everything] * len(graphs), within.quality.proven
-    if is_greedy and not found.network.compiled.allows_anything:
+    if not is_greedy:
+        nodes = np.array([node for node in graphs[0].values if node in shown], np.int64)
+        events, worlds = network.events[nodes % len(network)], nodes // len(network)
+        # Where the search had to leave causes out, the figures seldom fit either, so the attempt is a short one.
+        short = replace(limits, posteriors=limits.posteriors // 4) if network.gaps & Gap.LEFT_OUT else limits
+        best = best_chances(network.compiled, evidence, short, events, worlds) if len(nodes) else []
+        known = {node: figure for node, figure in zip(nodes.tolist(), best, strict=True) if figure}
+        return [known] * len(graphs), evidence.quality.proven
+    if not found.network.compiled.allows_anything:
         # A graph leaves events out, and so can hide that the observations are impossible.
         with suppress(TooLarge):
             nothing = network.events[:0]
             grounder = grounder_for(network.compiled, evidence, nothing, limits, limits.scaled(limits.posteriors))
             chances(relevant(grounder, nothing, optional), nothing, nothing[:, 0], optional)
     optional = limits.optional()
-    figures: list[dict[int, float]] = []
+    figures: list[dict[int, Estimate]] = []
     for graph in graphs:
         figures.append({})
         with suppress(TooLarge):

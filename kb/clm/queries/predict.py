@@ -4,27 +4,24 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from kb.clm.facts.evidence import Evidence
-from kb.clm.facts.joins import Ints
 from kb.clm.facts.relation import Patterns
 from kb.clm.grounding.relevance import Grounder
 from kb.clm.grounding.templates import CompiledModel
 from kb.clm.grounding.worlds import changes
 from kb.clm.limits import Limits
 from kb.clm.model import CausalLogicModel, Event, declared
-from kb.clm.quality import Gap, Quality
 from kb.clm.queries.ask import suggesting_since
 from kb.clm.queries.forward import Forward, Reach
 from kb.clm.queries.steps import Edge, Step
-from kb.clm.solving.posteriors import chances, grounder_for, relevant
+from kb.clm.solving.figures import best_chances
 from kb.clm.solving.search import Search
 from kb.errors import InputError
-from kb.inference.part import TooLarge
+from kb.inference.estimate import Estimate
 from kb.logic.formula import Atom, Formula, atoms
 
 THRESHOLD = 0.01
@@ -72,11 +69,15 @@ class Target:
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """`chain` leads from a true event to this one. `formulas` has the formula into each of its events that has one."""
+    """`chain` leads from a true event to this one. `formulas` has the formula into each of its events that has one.
+
+    An estimate has an `interval`, and `probability` is None if even that was past the limits.
+    """
 
     event: Event
-    probability: float
-    quality: Quality
+    probability: float | None
+    interval: tuple[float, float] | None
+    exact: bool
     chain: tuple[Event, ...]
     formulas: tuple[int, ...]
 
@@ -184,33 +185,24 @@ def run_forward(
         forward.is_cut = False
         forward.follow(Patterns.of_events(numbering.rows(e for e in events if e.tick == horizon)), 0.0, keep)
     is_exact &= not forward.is_cut
-    guessed = evidence.quality & Quality(Gap.NONE if is_exact else Gap.LEFT_OUT)
-    figures = {event: (forward.reached[event].chance, guessed) for event in events}
+    figures = {event: Estimate(forward.reached[event].chance) for event in events if is_exact}
     # Later events are tied together by their common causes, and may be too wide where the nearest are not.
     for some in dict.fromkeys([tuple(events), tuple(event for event in events if event.tick <= now + 1)]):
-        if some and not is_exact:
-            worlds = np.full(len(some), evidence.question.last)
-            found, quality = best_chances(compiled, evidence, limits, numbering.rows(some), worlds)
-            if found is not None:
-                figures.update((event, (figure, quality)) for event, figure in zip(some, found, strict=True))
-                break
-    ranked = sorted(events, key=lambda event: _rank(event, figures[event][0]))[:top]
-    return Predicting(
-        [Prediction(one, *figures[one], *_chain(one, forward.reached, len(model.formulas))) for one in ranked], complete
+        if any(event not in figures or figures[event].interval for event in some):
+            rows, worlds = numbering.rows(some), np.full(len(some), evidence.question.last)
+            found = best_chances(compiled, evidence, limits, rows, worlds, sample=len(some) == len(events))
+            figures.update((event, figure) for event, figure in zip(some, found, strict=True) if figure)
+    # An event without a figure takes its place from the chance that the forward pass guessed.
+    ranked = sorted(
+        events, key=lambda e: _rank(e, figures[e].probability if e in figures else forward.reached[e].chance)
     )
 
+    def prediction(event: Event) -> Prediction:
+        probability, interval = figures.get(event, (None, None))
+        exact = event in figures and not interval and evidence.quality.proven
+        return Prediction(event, probability, interval, exact, *_chain(event, forward.reached, len(model.formulas)))
 
-def best_chances(
-    compiled: CompiledModel, evidence: Evidence, limits: Limits, events: Ints, worlds: Ints
-) -> tuple[list[float] | None, Quality]:
-    """The events' probabilities in their worlds, on as much of the history as the limits allow, or else none."""
-    limits = limits.optional()
-    with suppress(TooLarge):
-        found = relevant(
-            grounder_for(compiled, evidence, events, limits, limits.scaled(limits.posteriors)), events, limits
-        )
-        return [*map(float, chances(found, events, worlds, limits))], found.quality
-    return None, Quality(Gap.LEFT_OUT)
+    return Predicting([*map(prediction, ranked[:top])], complete)
 
 
 def _rank(event: Event, chance: float) -> tuple[float, int, Event]:
@@ -269,7 +261,8 @@ def chains(compiled: CompiledModel, evidence: Evidence, found: Predicting) -> tu
                 *place,
                 "predicted",
                 figures[event].probability if event in figures else None,
-                event not in figures or figures[event].quality.proven,
+                event not in figures or figures[event].exact,
+                interval=figures[event].interval if event in figures else None,
             )
         return Step(*place, "forced" if event in forced else "observed" if value > 0 else "hypothesised")
 

@@ -10,13 +10,14 @@ from kb.clm.facts.evidence import UNKNOWN
 from kb.clm.grounding.network import GroundNetwork
 from kb.clm.model import Event, Formula
 from kb.clm.solving.explanation_graph import ExplanationGraph
+from kb.inference.estimate import Estimate
 
 Status = Literal["observed", "hypothesised", "forced", "predicted"]
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """An event in one world. `exact` is false if the posterior is only an approximation.
+    """An event in one world. `exact` is false if the posterior is not exact, and an estimate has an `interval`.
 
     `followed` is false if its own causes were not sought, since the graph had grown too large.
     """
@@ -30,6 +31,7 @@ class Step:
     exact: bool = True
     before: float | None = None
     followed: bool = True
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class Edge:
 
 
 def drawn(
-    network: GroundNetwork, graph: ExplanationGraph, posteriors: Mapping[int, float], exact: bool
+    network: GroundNetwork, graph: ExplanationGraph, posteriors: Mapping[int, Estimate], exact: bool
 ) -> tuple[tuple[Step, ...], tuple[Edge, ...]]:
     """An explanation graph as steps and edges, with the posteriors of its unknown nodes."""
     model, steps = network.evidence.model, []
@@ -56,8 +58,10 @@ def drawn(
         world, at = divmod(node, len(network))
         is_unknown = network.values[world, at] == UNKNOWN
         status: Status = "forced" if network.forced[world, at] else "hypothesised" if is_unknown else "observed"
-        figure = (posteriors.get(node), exact and node in posteriors) if is_unknown else (float(holds), True)
-        steps.append(Step(event, model.spell(event), world, holds, status, *figure, None, bool(network.opened[at])))
+        posterior, interval = posteriors.get(node, (None, None)) if is_unknown else (float(holds), None)
+        is_exact = not is_unknown or (exact and node in posteriors and not interval)
+        place = event, model.spell(event), world, holds, status
+        steps.append(Step(*place, posterior, is_exact, followed=bool(network.opened[at]), interval=interval))
     position = {node: at for at, node in enumerate(graph.values)}
     edges = (
         Edge.of(network.compiled.formulas[one.formula], position[cause], position[node])

@@ -54,7 +54,12 @@ def _sentence(model: CausalLogicModel, steps: Sequence[Step], run: list[int], ed
     if step.status == "hypothesised":
         chance = step.posterior if step.holds or step.posterior is None else 1 - step.posterior
         within = "" if step.exact else " within this graph"
-        verb = f"presumably {verb}" + ("" if chance is None else f" ({percent(chance)}{within})")
+        if chance is not None:
+            told = f"{percent(chance)}{within}"
+            if step.interval:
+                told = " to ".join(map(percent, sorted(end if step.holds else 1 - end for end in step.interval)))
+            verb += f" ({told})"
+        verb = f"presumably {verb}"
     strongest = sorted(edges, key=lambda edge: -edge.probability)
     causes = [steps[cause] for cause in dict.fromkeys(edge.cause for edge in strongest)]
     named = listing([cause.text if cause.holds else f"the absence of {cause.text}" for cause in causes], 3)

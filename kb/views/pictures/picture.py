@@ -187,6 +187,7 @@ def _detail(node: Node, status: str) -> str:
         found.get("name", "") if "role" in found else "",
         found["role"] if found.get("role") in ("for", "against") else "",
         "" if chance is None else "~" * (not found.get("exact", True)) + percent(chance),
+        " to ".join(map(percent, found.get("interval", ()))),
         f"was {percent(found['before'])}" if "before" in found and found["before"] != chance else "",
         f"impact {found['impact']:,.2f}" if "Root" in node.labels else "",
         *(f"{key} {percent(found[key])}" for key in ("necessity", "sufficiency") if key in found),

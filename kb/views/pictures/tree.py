@@ -5,7 +5,7 @@ from __future__ import annotations
 from kb.graph import Graph, Node
 from kb.logic.order import reachable
 from kb.views.pictures.picture import is_unlikely, status_of
-from kb.views.text import number
+from kb.views.text import figure
 
 _MOST_LINES = 60
 _DEEPEST = 12
@@ -82,5 +82,8 @@ def _caption(node: Node) -> str:
         chance = (
             1 - properties["posterior"] if status == "hypothesised" and is_unlikely(node) else properties["posterior"]
         )
-        status += f", {'' if properties.get('exact', True) else '~'}{number(chance)}"
+        interval = properties.get("interval")
+        if interval and chance != properties["posterior"]:
+            interval = [1 - end for end in reversed(interval)]
+        status += f", {figure(chance, properties.get('exact', True), interval)}"
     return f"{properties['text']}  [{status}]"
