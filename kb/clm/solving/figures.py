@@ -31,7 +31,8 @@ def best_chances(
         if not found.quality.open & ~Gap.SINCE:
             with suppress(TooLarge):
                 return [Estimate(float(one)) for one in chances(found, events, worlds, limits)]
-            if sample:
+            # On a larger network, a short run would slow the answer down and still not mix.
+            if sample and len(found.network.effects) <= limits.scaled(limits.compiled):
                 return _sampled(found.network, events, worlds, limits)
     return [None] * len(events)
 
