@@ -24,6 +24,8 @@ SUITES = (
     "estimates",
     "learning",
     "heuristics",
+    "hidden",
+    "estimates",
     "signals",
     "commands",
 )

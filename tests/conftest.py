@@ -27,7 +27,7 @@ def pytest_addoption(parser):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.module.__name__.endswith("clm.test_laws"):
+    if metafunc.module.__name__.endswith("clm.test_laws") and not metafunc.definition.get_closest_marker("parametrize"):
         models = metafunc.config.getoption("--models")
         metafunc.parametrize("seed", range(models // 5 if "address" in metafunc.fixturenames else models))
 

@@ -126,7 +126,7 @@ class Explanations(Answer):
         lines += [self.best.story, "", tree(graph), ""]
         lines += _about_figures(
             [(step.posterior, step.exact, step.interval) for step in (*self.best.steps, *self.after)],
-            f"{option('since')} was given" if self.likelihood is None else "it is that within this graph's own network",
+            f"it is that within this graph's own network, or {option('since')} was given",
         )
         if self.likelihood is not None:
             lines.append(f"P(evidence | graph) = {number(self.likelihood)}")
@@ -202,7 +202,7 @@ class Forecast:
     """
 
     event: str
-    probability: float | None
+    probability: float
     exact: bool
     chain: tuple[str, ...]
     interval: tuple[float, float] | None = None
@@ -229,15 +229,13 @@ class Predictions(Answer):
             for one in self.predictions
         )
         figures = [(one.probability, one.exact, one.interval) for one in self.predictions]
-        guessed = ["Events without a probability are in the order of a rough guess."]
         cut = [
             "Too many events were reached to follow all, so a likely one may be missing. "
             f"A larger {option('effort')} looks further."
         ]
         return [
             table(("probability", "event", "by way of"), rows),
-            *_about_figures(figures, f"{option('since')} was given"),
-            *guessed * any(one.probability is None for one in self.predictions),
+            *_about_figures(figures, f"past the budget it takes causes as independent, or {option('since')} was given"),
             *cut * (not self.complete),
         ]
 

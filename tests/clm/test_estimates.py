@@ -132,9 +132,10 @@ def test_posteriors_past_the_budget_have_intervals_whatever_the_number_of_rivals
     assert "an estimate" in str(answer)
 
 
-def test_a_figure_that_can_have_no_interval_is_left_out(model, monkeypatch):
+def test_a_figure_that_can_have_no_interval_says_that_it_is_approximate(model, monkeypatch):
     without_exact_figures(monkeypatch)
     certain = model("start 0\nA(Time)\nB(Time)\n0.1: A(T)\n0.1: B(T)\n0.5: A(T) -> A(T+1)\n1: A(T) -> B(T+1)")
     answer = certain.predict("given A(1)", steps=3)
-    assert {(one.probability, one.exact) for one in answer.predictions} == {(None, False)}
-    assert "estimate=True" in str(answer)
+    assert {(one.interval, one.exact) for one in answer.predictions} == {(None, False)}
+    assert (answer.predictions[0].event, answer.predictions[0].probability) == ("B(2)", approx(1))
+    assert "takes causes as independent" in str(answer)

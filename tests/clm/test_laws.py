@@ -58,6 +58,11 @@ def test_ask_agrees_with_brute_force_or_names_what_is_wrong(seed):
             assert (answer.probability, answer.exact) == (approx(expected, abs=1e-12), True)
 
 
+@pytest.mark.parametrize("seed", [603, 807, 891])
+def test_grounding_ends_where_events_at_the_edge_of_a_window_lead_to_each_other(seed):
+    test_ask_agrees_with_brute_force_or_names_what_is_wrong(seed)
+
+
 def test_a_ground_network_answers_like_its_model(seed):
     case = answerable(seed)
     [event], (actual, _, later) = some_events(case, seed, 1), case.clauses.partition(" had ")

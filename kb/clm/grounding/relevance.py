@@ -187,7 +187,7 @@ class Grounder(Catalogue):
 
     def grow(self, seeds: Ints, window: Sequence[Span] = (ALWAYS,), stride: int = 8, rounds: float = np.inf) -> None:
         """Take in what is connected to the seeds within a window of time, or as much of it as so many rounds reach."""
-        spans, frontier = as_relation(window), np.unique(seeds)
+        spans, frontier, at_edge = as_relation(window), np.unique(seeds), NOTHING
 
         def is_inside(events: Ints) -> Mask:
             return spans.rows_of(np.column_stack([0 * events, self.events[events, -1]])) >= 0
@@ -202,7 +202,9 @@ class Grounder(Catalogue):
             is_reached = is_inside(effects)
             needed = np.concatenate([self.open(np.concatenate([frontier, effects[is_reached]])), effects[is_reached]])
             self._marks[_SURROUNDED, np.setdiff1d(sources, causes[~is_reached])] = True
-            frontier = np.setdiff1d(needed[is_inside(needed)], frontier)
+            # An event with effects beyond the window is never settled, and two such would lead back to each other.
+            at_edge = np.union1d(at_edge, causes[~is_reached])
+            frontier = np.setdiff1d(needed[is_inside(needed)], np.concatenate([frontier, at_edge]))
             stride, rounds = 2 * stride, rounds - 1
 
     def network(self, others: Ints = NOTHING) -> GroundNetwork:

@@ -39,9 +39,9 @@ def intervals(coins: Floats, gradient: Floats, information: Floats) -> Intervals
     strengths, directions = np.linalg.eigh((information / scale / scale[:, None])[np.ix_(free, free)])
     inflation = np.ones(len(coins))
     inflation[free] = directions**2 @ (1 / np.maximum(np.abs(strengths), 1e-12))
-    error, inner = np.sqrt(inflation) / scale, coins.clip(1e-300, 1 - 1e-16)
-    odds, spread = inner / (1 - inner), np.exp(np.minimum(_Z * error / (inner * (1 - inner)), 600))
-    low, high = odds / (odds + spread), 1 / (1 + 1 / spread / odds)
+    error, inner = np.sqrt(inflation) / scale, coins.clip(1e-100, 1 - 1e-16)
+    log_odds, spread = np.log(inner / (1 - inner)), _Z * np.minimum(error / inner, 1e3) / (1 - inner)
+    low, high = (np.exp(-np.logaddexp(0, -log_odds - sign * spread)) for sign in (-1, 1))
     # Near an end the log-odds run away, and a plain interval is the better guide.
     is_near = error > np.minimum(coins, 1 - coins)
     reach = np.where(is_pressed, _NONE_SEEN / np.maximum(np.abs(gradient), scale), (_Z + 1) * error)

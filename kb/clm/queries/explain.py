@@ -195,8 +195,8 @@ def _own_network(network: GroundNetwork, graph: ExplanationGraph) -> GroundNetwo
 def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence[dict[int, Estimate]], bool]:
     """For each graph, its unknown nodes' posteriors, and whether those without an interval are exact.
 
-    If they are too costly for all graphs, only the best one's nodes get a figure. The greedy search has the paper's
-    figures, which are those within each graph's own network.
+    If they are too costly for all graphs, only the best one's nodes get a figure. If those are too costly even to
+    estimate, and after the greedy search, they are the paper's figures: those within each graph's own network.
     """
     network, evidence = found.network, found.network.evidence
     optional = limits.optional()
@@ -225,7 +225,8 @@ def _posteriors(found: Found, limits: Limits, is_greedy: bool) -> tuple[Sequence
         short = replace(limits, posteriors=limits.posteriors // 4) if network.gaps & Gap.LEFT_OUT else limits
         best = best_chances(network.compiled, evidence, short, events, worlds) if len(nodes) else []
         known = {node: figure for node, figure in zip(nodes.tolist(), best, strict=True) if figure}
-        return [known] * len(graphs), evidence.quality.proven
+        if known or not len(nodes):
+            return [known] * len(graphs), evidence.quality.proven
     if not found.network.compiled.allows_anything:
         # A graph leaves events out, and so can hide that the observations are impossible.
         with suppress(TooLarge):

@@ -71,11 +71,11 @@ class Target:
 class Prediction:
     """`chain` leads from a true event to this one. `formulas` has the formula into each of its events that has one.
 
-    An estimate has an `interval`, and `probability` is None if even that was past the limits.
+    An estimate has an `interval`. If even that was past the limits, the figure takes causes as independent.
     """
 
     event: Event
-    probability: float | None
+    probability: float
     interval: tuple[float, float] | None
     exact: bool
     chain: tuple[Event, ...]
@@ -192,13 +192,11 @@ def run_forward(
             rows, worlds = numbering.rows(some), np.full(len(some), evidence.question.last)
             found = best_chances(compiled, evidence, limits, rows, worlds, sample=len(some) == len(events))
             figures.update((event, figure) for event, figure in zip(some, found, strict=True) if figure)
-    # An event without a figure takes its place from the chance that the forward pass guessed.
-    ranked = sorted(
-        events, key=lambda e: _rank(e, figures[e].probability if e in figures else forward.reached[e].chance)
-    )
+    shown = {event: figures.get(event) or Estimate(forward.reached[event].chance) for event in events}
+    ranked = sorted(events, key=lambda event: _rank(event, shown[event].probability))
 
     def prediction(event: Event) -> Prediction:
-        probability, interval = figures.get(event, (None, None))
+        probability, interval = shown[event]
         exact = event in figures and not interval and evidence.quality.proven
         return Prediction(event, probability, interval, exact, *_chain(event, forward.reached, len(model.formulas)))
 
