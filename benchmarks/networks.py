@@ -21,13 +21,13 @@ from timing import Work, fastest, measure
 import kb
 from kb.api import formats
 from kb.files import stem
-from kb.logic.model import Variable, value_atom
+from kb.logic.model import TableVariable, value_atom
 
 ENGINES = [(name, threads) for threads in (os.cpu_count(), 1) for name in ("LazyPropagation", "ShaferShenoyInference")]
 QUICK = ("asia", "child", "alarm")
 TOLERANCE = 1e-9
 
-Variables = Mapping[str, Variable]
+Variables = Mapping[str, TableVariable]
 
 
 def sampled_evidence(variables: Variables) -> dict[str, int]:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kb.errors import InputError, Place, quoted, unknown
-from kb.logic.model import ROW_TOLERANCE, CausalModel, Variable, causal_model, probability, value_atom
+from kb.logic.model import ROW_TOLERANCE, CausalModel, TableVariable, causal_model, probability, value_atom
 from kb.logic.names import checked
 
 from .text import read_text
@@ -116,7 +116,7 @@ def from_text(text: str, name: str = "network", *, coupling: str | None = None) 
     values, places, blocks = _statements(_Scanner(text, name))
     if not values:
         raise InputError("this file declares no variable", Place(name, 1))
-    variables: dict[str, Variable] = {}
+    variables: dict[str, TableVariable] = {}
     room = MOST_TABLE_ENTRIES
     for block in blocks:
         child, *parents = _family(block, values)
@@ -125,7 +125,7 @@ def from_text(text: str, name: str = "network", *, coupling: str | None = None) 
         room -= math.prod(len(values[member]) for member in (child, *parents))
         if room < 0:
             raise InputError(f"a network's tables may hold {MOST_TABLE_ENTRIES:,} numbers", block.place)
-        variables[child] = Variable(values[child], tuple(parents), _table(block, child, parents, values))
+        variables[child] = TableVariable(values[child], tuple(parents), _table(block, child, parents, values))
         places[child] = block.place
     for variable in values:
         if variable not in variables:

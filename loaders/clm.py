@@ -13,9 +13,9 @@ from kb.clm.model import (
     LONGEST_LAG,
     TIME,
     Band,
+    CausalFormula,
     CausalLogicModel,
     Condition,
-    Formula,
     Kind,
     Predicate,
     Term,
@@ -83,7 +83,7 @@ def from_text(text: str, name: str = "model") -> CausalLogicModel:
     for predicate in predicates.values():
         if predicate.name not in with_prior and _why_no_effect(predicate, predicates) is None:
             variables = tuple(Variable(f"X{number + 1}") for number in range(len(predicate.types)))
-            example = Formula(0.01, (), Condition(predicate.name, variables))
+            example = CausalFormula(0.01, (), Condition(predicate.name, variables))
             raise InputError(f"{quoted(predicate.name)} needs a prior, such as {example}", places[predicate.name])
     clock = Clock.of(*settings["tick"]) if "tick" in settings else Clock()
     if "zone" in settings:
@@ -171,7 +171,7 @@ def _why_no_effect(predicate: Predicate, predicates: dict[str, Predicate]) -> st
     return None
 
 
-def _has_effect(formula: Formula, predicates: dict[str, Predicate]) -> bool:
+def _has_effect(formula: CausalFormula, predicates: dict[str, Predicate]) -> bool:
     """Refuses a formula whose effect can be none. A prior that is merely needless is left out, with a warning."""
     effect = predicates[formula.effect.predicate]
     if (reason := _why_no_effect(effect, predicates)) is None:
@@ -182,7 +182,7 @@ def _has_effect(formula: Formula, predicates: dict[str, Predicate]) -> bool:
     return False
 
 
-def _term(term: written.Term) -> Term:
+def _term(term: written.WrittenTerm) -> Term:
     if term.quoted or re.fullmatch(r"-?\d+(\.\d+)?", term.text):
         return term.text
     if term.text[0].isalpha() and not term.text[0].islower() and re.fullmatch(WORD, term.text):
@@ -191,7 +191,7 @@ def _term(term: written.Term) -> Term:
     raise InputError(cause, term.place)
 
 
-def _slot(term: written.Term) -> _Slot:
+def _slot(term: written.WrittenTerm) -> _Slot:
     match = None if term.quoted else _SLOT.fullmatch(term.text.replace(" ", ""))
     if match is None or match[1][0].islower():
         raise InputError("a formula's time looks like T, T-1, T+1 or T+1..5", term.place)
@@ -202,7 +202,7 @@ def _slot(term: written.Term) -> _Slot:
     return _Slot(match[1] + "1" * bool(match[2]), base + first, base + last, match[3] is not None, term.place)
 
 
-def _formula(source: Source, predicates: dict[str, Predicate], number: Any, left: Any, right: Any) -> Formula:
+def _formula(source: Source, predicates: dict[str, Predicate], number: Any, left: Any, right: Any) -> CausalFormula:
     place = source.place(number)
     parts = [*left.children, *([right] if right else [])]
     if parts[-1].data != "literal" or (right is None and len(parts) > 1):
@@ -224,7 +224,9 @@ def _formula(source: Source, predicates: dict[str, Predicate], number: Any, left
         _check_order(slot, when)
     lagged = tuple(replace(cause, lag=when.first - slot.first if slot else None) for cause, slot in causes)
     note = found[1].strip() if (found := _NOTE.search((when.place or place).text)) else ""
-    return Formula(probability(number, place), lagged, effect, when.last - when.first + 1, distinct, place, note=note)
+    return CausalFormula(
+        probability(number, place), lagged, effect, when.last - when.first + 1, distinct, place, note=note
+    )
 
 
 def _condition(
@@ -245,7 +247,7 @@ def _condition(
 
 def _distinct(source: Source, types: dict[Variable, str], sides: list[Any]) -> tuple[Term, Term]:
     tokens = [side.children[0] for side in sides]
-    left, right = (_term(written.Term(source.unquoted(t), t.type == "STRING", source.place(t))) for t in tokens)
+    left, right = (_term(written.WrittenTerm(source.unquoted(t), t.type == "STRING", source.place(t))) for t in tokens)
     kinds = {types.get(term, TIME) for term in (left, right) if isinstance(term, Variable)}
     if len(kinds) != 1 or TIME in kinds or left == right:
         cause = '"!=" compares a variable of this formula with a constant, or with another variable of the same type'

@@ -7,7 +7,7 @@ from typing import Any
 
 from kb.errors import InputError, Place, quoted
 from kb.logic.formula import Formula, Iff, atoms
-from kb.logic.model import COUPLINGS, Background, CausalModel, Variable, causal_model, probability
+from kb.logic.model import COUPLINGS, Background, CausalModel, TableVariable, causal_model, probability
 from kb.logic.names import spell, spell_atom
 from kb.logic.syntax import Source, literals, parse, shallow
 
@@ -24,7 +24,7 @@ def from_text(text: str, name: str = "model", *, coupling: str | None = None) ->
     chances: dict[str, float] = {}
     assumed: dict[str, set[bool]] = {}
     observed: dict[str, bool] = {}
-    variables: dict[str, Variable] = {}
+    variables: dict[str, TableVariable] = {}
     places: dict[str, Place] = {}
 
     def define(table: dict[str, Any], key: str, value: Any, kind: str, place: Place) -> None:
@@ -72,12 +72,12 @@ def _body(body: Formula, head: Place) -> Formula:
     return body
 
 
-def _variable(source: Source, values: list[Any], parents: list[Any], rows: list[Any]) -> Variable:
+def _variable(source: Source, values: list[Any], parents: list[Any], rows: list[Any]) -> TableVariable:
     for row in rows:
         if len(row.children) != len(values):
             raise InputError(f"a row needs {len(values)} numbers, one for each value", source.place(row.children[0]))
     table = tuple(probability(number, source.place(number)) for row in rows for number in row.children)
-    return Variable(tuple(map(source.unquoted, values)), tuple(map(source.unquoted, parents)), table)
+    return TableVariable(tuple(map(source.unquoted, values)), tuple(map(source.unquoted, parents)), table)
 
 
 def to_text(model: CausalModel) -> str:

@@ -20,17 +20,17 @@ from kb.files import File
 from kb.logic.names import checked
 from kb.logic.words import counted
 from kb.store.facts.summary import Outcome
-from kb.views.coverage import Times, coverage_sentences, in_times
+from kb.views.coverage import SpelledSpans, coverage_sentences, in_times
 from kb.views.text import harmless
 
 if TYPE_CHECKING:
     from kb.clm.facts.source import FactSource
     from kb.store.facts.memory import FrameFacts
     from kb.store.facts.source import StoredFacts
-    from kb.store.facts.staging import Progress, Source
+    from kb.store.facts.staging import LoadSource, Progress
 
     # What keeps a load: in memory, or in the database.
-    Add = Callable[[CausalLogicModel, Sequence[Source], int | None, int | None, Progress], Outcome]
+    Add = Callable[[CausalLogicModel, Sequence[LoadSource], int | None, int | None, Progress], Outcome]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,8 @@ class FactsAdded:
     already_known: int
     load: int
     coverage: Mapping[str, Sequence[Span]]
-    covered: Times
-    unknown: Times
+    covered: SpelledSpans
+    unknown: SpelledSpans
     repeated: int = 0
     skipped: int = 0
 
@@ -71,7 +71,7 @@ def add_facts(
     **layout: Unpack[ReaderOptions],
 ) -> FactsAdded:
     """Read the sources for `add`."""
-    from kb.store.facts.staging import Source
+    from kb.store.facts.staging import LoadSource
 
     reader = formats.loader("facts")
     if not sources:
@@ -83,7 +83,7 @@ def add_facts(
     options = reader.Options(**layout, tick=None)
     start, end = stated_ends(first, last, model.clock, options)
     reading = reader.Reader(model, options)
-    read = [Source(reader.name_of(source), reading.read(source), predicate) for source in sources]
+    read = [LoadSource(reader.name_of(source), reading.read(source), predicate) for source in sources]
     load, repeated, total = add(model, read, start, end, progress or (lambda *_: None))
     logged = [
         name for name, declared in model.predicates.items() if declared.kind == "logged" and not declared.is_change

@@ -17,13 +17,13 @@ from kb.clm.learning import discovery
 from kb.clm.learning.learn import learn_from
 from kb.clm.learning.learned import Learned
 from kb.clm.learning.links import subject_variables
-from kb.clm.model import CausalLogicModel, Condition, Formula
+from kb.clm.model import CausalFormula, CausalLogicModel, Condition
 from kb.clm.time import Clock
 from kb.errors import InputError, KbWarning, Place, option
 from kb.files import File
 from kb.logic.words import counted
 from kb.store.facts.memory import FactsInMemory
-from kb.store.facts.staging import Source
+from kb.store.facts.staging import LoadSource
 
 if TYPE_CHECKING:
     import polars as pl
@@ -94,10 +94,12 @@ def learn(
     # In the order of their names, since that of the rows must change nothing.
     predicates = dict(sorted(predicates.items()))
     logged = [name for name, predicate in predicates.items() if predicate.kind == "logged"]
-    priors = tuple(Formula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged)
+    priors = tuple(
+        CausalFormula(0.5, (), Condition(name, subject_variables(len(predicates[name].types)))) for name in logged
+    )
     model, facts = CausalLogicModel(predicates, priors, clock), FactsInMemory("")
     parts = frame.partition_by("source", as_dict=True)
-    read = [Source(reader.name_of(sources[number]), [part]) for (number,), part in parts.items()]
+    read = [LoadSource(reader.name_of(sources[number]), [part]) for (number,), part in parts.items()]
     facts.add(model, read, *stated_ends(first, last, clock, options), lambda *_: None)
     place = Place(option("until"))
     log = facts.up_to(model, None if until is None else reader.bound(until, clock, options, place, upper=True))

@@ -9,7 +9,7 @@ from kb.clm.facts.evidence import Evidence
 from kb.clm.facts.joins import Ints
 from kb.clm.grounding.templates import CompiledModel
 from kb.clm.limits import Limits, most_rows, refusing
-from kb.clm.model import CausalLogicModel, Condition, Event, Formula, Predicate, Variable
+from kb.clm.model import CausalFormula, CausalLogicModel, Condition, Event, Predicate, Variable
 from kb.clm.quality import Quality
 from kb.clm.queries.causes.course import Course, GroundVariable
 from kb.clm.queries.causes.ranking import rank
@@ -118,8 +118,8 @@ def with_unknown_targets(model: CausalLogicModel, targets: Sequence[str]) -> Cau
             stranger = Predicate(checked(name, Place("target")), (_UNKNOWN,), "logged", "signal")
             predicates |= {one.name: one for one in (stranger, *stranger.changes)}
             effect = Condition(stranger.changes[0].name, (Variable("W"),))
-            formulas.append(Formula(_CHANCE, (), effect))
+            formulas.append(CausalFormula(_CHANCE, (), effect))
             for signal in signals:
                 cause = Condition(signal.changes[0].name, tuple(Variable(f"V{at}") for at in range(len(signal.types))))
-                formulas.append(Formula(_CHANCE / len(signals), (cause,), effect, _WINDOW + 1))
+                formulas.append(CausalFormula(_CHANCE / len(signals), (cause,), effect, _WINDOW + 1))
     return replace(model, predicates=predicates, formulas=tuple(formulas))

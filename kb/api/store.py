@@ -15,7 +15,7 @@ from kb.logic.names import checked
 from kb.logic.question import Question
 from kb.store import answers, graphs, models
 from kb.store.database import Database, Row, Transaction
-from kb.store.models import Kind, ModelRecord
+from kb.store.models import ModelKind, ModelRecord
 from kb.views.answer import Answer
 
 Result = TypeVar("Result", bound=Answer)
@@ -28,7 +28,7 @@ class Store(threading.local):
 
     record: ModelRecord
 
-    def __init__(self, database: Database, browser_url: str | None, name: str, kind: Kind) -> None:
+    def __init__(self, database: Database, browser_url: str | None, name: str, kind: ModelKind) -> None:
         self.database, self.browser_url, self.name, self._kind = database, browser_url, name, kind
 
     def refresh(self, transaction: Transaction) -> ModelRecord:

@@ -129,7 +129,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class Formula:
+class CausalFormula:
     """A causal formula, or a prior if it has no causes, or an inhibitor if its effect is negated.
 
     The effect may follow in any of `width` ticks. `distinct` holds the pairs that `!=` keeps apart. Learning
@@ -186,7 +186,7 @@ class CausalLogicModel:
     """`bands` is keyed by a signal and its arguments before the value, or `()` for the whole signal."""
 
     predicates: Mapping[str, Predicate]
-    formulas: tuple[Formula, ...]
+    formulas: tuple[CausalFormula, ...]
     clock: Clock = field(default_factory=Clock)
     start: int | None = None
     bands: Mapping[tuple[str, tuple[str, ...]], Band] = field(default_factory=dict)

@@ -17,7 +17,7 @@ from kb.logic.names import spell_atom
 DEEPEST_NESTING = 100
 
 
-class Term(NamedTuple):
+class WrittenTerm(NamedTuple):
     """What stands between the brackets of `Punch(Bob, "Tom", T+1)`, before a causal logic model reads it."""
 
     text: str
@@ -27,7 +27,7 @@ class Term(NamedTuple):
 
 class Call(NamedTuple):
     predicate: str
-    terms: tuple[Term, ...]
+    terms: tuple[WrittenTerm, ...]
 
 
 @dataclass(frozen=True, slots=True)

@@ -34,7 +34,7 @@ class Background:
 
 
 @dataclass(frozen=True, slots=True)
-class Variable:
+class TableVariable:
     """A many-valued variable. `table` holds a row for each setting of the parents, the last parent changing fastest."""
 
     values: tuple[str, ...]
@@ -60,7 +60,7 @@ class CausalModel:
 
     equations: Mapping[str, Formula]
     background: Mapping[str, Background]
-    variables: Mapping[str, Variable] = field(default_factory=dict)
+    variables: Mapping[str, TableVariable] = field(default_factory=dict)
     coupling: str | None = None
     observed: Mapping[str, bool] = field(default_factory=dict)
     attributes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
@@ -111,7 +111,7 @@ def causal_model(
     equations: Mapping[str, Formula],
     background: Mapping[str, Background] | None = None,
     *,
-    variables: Mapping[str, Variable] | None = None,
+    variables: Mapping[str, TableVariable] | None = None,
     coupling: str | None = None,
     observed: Mapping[str, bool] | None = None,
     attributes: Mapping[str, Mapping[str, Any]] | None = None,
@@ -160,7 +160,7 @@ def _check_values(model: CausalModel, places: Mapping[str, Place]) -> None:
                 raise unknown("value", mention.name, model.value_atoms, mention.place)
 
 
-def _checked(name: str, variables: Mapping[str, Variable], place: Place | None) -> Variable:
+def _checked(name: str, variables: Mapping[str, TableVariable], place: Place | None) -> TableVariable:
     """The variable with each row scaled to sum to 1, since published tables are rounded."""
     variable = variables[name]
     for parent in variable.parents:
@@ -181,7 +181,7 @@ def _checked(name: str, variables: Mapping[str, Variable], place: Place | None) 
             cause = f"row {first // width + 1} of the table of {quoted(name)} must be probabilities that sum to 1"
             raise InputError(cause, place)
         table.extend(row if abs(total - 1) < 1e-14 else (number / total for number in row))
-    return Variable(variable.values, variable.parents, tuple(table))
+    return TableVariable(variable.values, variable.parents, tuple(table))
 
 
 def probability(text: str, place: Place | None = None) -> float:

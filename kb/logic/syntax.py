@@ -31,7 +31,7 @@ from kb.logic.formula import (
     Literal,
     Not,
     Or,
-    Term,
+    WrittenTerm,
     Xor,
     as_literal,
     conjuncts,
@@ -43,7 +43,7 @@ from kb.logic.question import Question, World
 
 MOST_WORLDS = 100
 
-Node = Tree[Any]
+Parsed = Tree[Any]
 
 _EXPECTED = {
     "WORD": "a name",
@@ -134,7 +134,9 @@ class _Formulas(Transformer[Token, Any]):
         if change:
             predicate = f"{change} {predicate}"
             place = replace(source.place(change), width=place.column + place.width - (change.column or 1))
-        terms = tuple(Term(source.unquoted(part), part.type == "STRING", source.place(part)) for part in arguments)
+        terms = tuple(
+            WrittenTerm(source.unquoted(part), part.type == "STRING", source.place(part)) for part in arguments
+        )
         spelled = names.spell_terms([term.text for term in terms])
         spelled = [
             t.text if t.text.startswith("?") and not t.quoted else text for t, text in zip(terms, spelled, strict=True)
@@ -161,7 +163,7 @@ def _parser(start: str) -> Lark:
     return Lark(grammar, start=start, parser="lalr", transformer=_Formulas(), cache=str(tables))
 
 
-def parse(source: Source, start: str) -> Node:
+def parse(source: Source, start: str) -> Parsed:
     """The source read from one of the grammar's start rules: scm, clm, facts, question or formula."""
     _reading.source = source
     is_file = start in ("scm", "clm", "facts")

@@ -10,7 +10,7 @@ from typing import Any
 from kb.errors import Place
 from kb.graph import Graph, Relationship
 from kb.logic.formula import Formula, Literal, signs
-from kb.logic.model import Background, CausalModel, Variable, causal_model, probability
+from kb.logic.model import Background, CausalModel, TableVariable, causal_model, probability
 from kb.logic.syntax import parse_formula
 from kb.store import graphs
 from kb.store.database import Row, Transaction
@@ -84,7 +84,7 @@ def model_of(found: Row, record: ModelRecord) -> CausalModel:
             for atom, _, p, assumed, _ in atoms
             if assumed is not None
         },
-        variables={name: Variable(*map(tuple, rest)) for name, *rest in found["variables"]},
+        variables={name: TableVariable(*map(tuple, rest)) for name, *rest in found["variables"]},
         coupling=record.properties.get("coupling"),
         observed={atom: observed for atom, _, _, _, observed in atoms if observed is not None},
     )

@@ -11,7 +11,7 @@ from kb.store.database import Database, Row, Transaction
 from kb.store.dropping import finish_drop
 from kb.store.lease import leased
 
-Kind = Literal["causal", "clm", "framework"]
+ModelKind = Literal["causal", "clm", "framework"]
 Change = Literal["stored", "updated", "unchanged"]
 
 
@@ -20,7 +20,7 @@ class ModelRecord:
     """A `CausalModel` node. `revision` grows with every change of the model or its facts."""
 
     name: str
-    kind: Kind
+    kind: ModelKind
     source: str
     digest: str
     revision: int
@@ -38,7 +38,7 @@ class ModelRecord:
 class Content:
     """A model made ready to store. `write` replaces whatever the name held before, or refuses to."""
 
-    kind: Kind
+    kind: ModelKind
     digest: str
     properties: Mapping[str, Any]
     write: Callable[[Transaction, ModelRecord | None], None]

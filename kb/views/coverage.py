@@ -9,19 +9,19 @@ from kb.clm.time import Clock
 from kb.logic.words import counted, listing
 
 # For each logged predicate, the first and last time of each span: dates, or else ticks.
-Times = Mapping[str, Sequence[tuple[int | str, int | str]]]
+SpelledSpans = Mapping[str, Sequence[tuple[int | str, int | str]]]
 
 _MOST = 4
 
 
-def in_times(spans: Coverage, predicates: Iterable[str], clock: Clock) -> Times:
+def in_times(spans: Coverage, predicates: Iterable[str], clock: Clock) -> SpelledSpans:
     def time(tick: int) -> int | str:
         return clock.spell(tick) if clock.milliseconds else tick
 
     return {name: [(time(first), time(last)) for first, last in spans.get(name, ())] for name in predicates}
 
 
-def coverage_sentences(covered: Times, unknown: Times) -> list[str]:
+def coverage_sentences(covered: SpelledSpans, unknown: SpelledSpans) -> list[str]:
     """A line for each group of predicates that are covered alike.
 
     >>> coverage_sentences({"Alert": [(0, 30), (60, 90)]}, {"Alert": [(31, 59)]})

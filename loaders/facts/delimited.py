@@ -17,7 +17,7 @@ from kb.errors import InputError, Place
 
 from .cells import LINE, refuse
 from .files import LONGEST_LINE, blocks
-from .header import SAMPLE, Header, Row, header_of
+from .header import SAMPLE, Cells, Header, header_of
 from .layout import chosen_names, folded
 from .options import Options
 from .spreadsheet import restored
@@ -43,23 +43,23 @@ def chunks(path: Path, options: Options) -> Iterator[pl.DataFrame]:
         yield header.applied(_parsed(records, line, separator, len(header.names), runs_on, newline, str(path)))
 
 
-def _sample(lines: list[str], separator: str) -> list[Row]:
+def _sample(lines: list[str], separator: str) -> list[Cells]:
     reader = csv.reader(lines, delimiter=separator)
     rows = []
     # Whatever is wrong with a row is reported when it is read in earnest.
     with suppress(csv.Error):
         for cells in reader:
-            rows.append(Row(reader.line_num, [cell.strip() for cell in cells]))
+            rows.append(Cells(reader.line_num, [cell.strip() for cell in cells]))
     return [row for row in rows if row.filled]
 
 
-def _fit(sample: list[Row], options: Options) -> tuple[bool, int, int]:
+def _fit(sample: list[Cells], options: Options) -> tuple[bool, int, int]:
     rows = [row for row in sample if len(row.cells) > 1]
     width, count = Counter(len(row.cells) for row in rows).most_common(1)[0] if rows else (0, 0)
     return any(row.is_named(options) for row in rows), count, width
 
 
-def _may_run_on(header: Header, rows: list[Row], options: Options) -> bool:
+def _may_run_on(header: Header, rows: list[Cells], options: Options) -> bool:
     """Whether cells past the header's can be left out.
 
     Where few rows have them, they more likely come from a separator within free text, which moves the later columns.

@@ -18,7 +18,7 @@ from .options import Options
 SAMPLE = 200
 
 
-class Row(NamedTuple):
+class Cells(NamedTuple):
     """One of a table's first rows, with the line on which it ends."""
 
     end: int
@@ -47,7 +47,7 @@ class Header(NamedTuple):
         return rows.select(*(pl.nth(at).alias(name) for at, name in named), LINE)
 
 
-def header_of(rows: list[Row], source: str, options: Options) -> Header:
+def header_of(rows: list[Cells], source: str, options: Options) -> Header:
     """The header among a table's first rows, none of which is blank."""
     if not options.header:
         return Header(column_names([""] * max(len(row.cells) for row in rows)), 0)
@@ -65,7 +65,7 @@ def header_of(rows: list[Row], source: str, options: Options) -> Header:
     return Header(column_names(header.cells), header.end, numbered)
 
 
-def _check(header: Row, below: list[Row], source: str) -> None:
+def _check(header: Cells, below: list[Cells], source: str) -> None:
     """A first fact that passed for the header would be lost without a word."""
     place = Place(source, header.end)
     advice = f"name the columns in a row above it, or pass {option('header', False)}"

@@ -21,7 +21,7 @@ from . import delimited, objects
 from .cells import LINE, SKIPPED, Table
 from .files import blocks
 from .frames import ROWS, numbered
-from .header import SAMPLE, Row, header_of
+from .header import SAMPLE, Cells, header_of
 from .options import Options
 
 
@@ -100,7 +100,7 @@ def _sheet(path: Path, options: Options) -> Iterator[pl.DataFrame]:
     # A workbook keeps a time of day as one on its day zero, and a date as its midnight.
     text = pl.all().str.strip_chars().str.replace(r"^1899-12-3[01] (\d\d:)", "$1")
     cells = cells.select(text.str.replace(r"^(\d{4}-\d\d-\d\d) 00:00:00$", "$1").replace("", None))
-    first = (Row(end, [cell or "" for cell in row]) for end, row in enumerate(cells.head(SAMPLE).rows(), 1))
+    first = (Cells(end, [cell or "" for cell in row]) for end, row in enumerate(cells.head(SAMPLE).rows(), 1))
     if rows := [row for row in first if row.filled]:
         header = header_of(rows, str(path), options)
         cells = cells.with_columns(pl.int_range(1, pl.len() + 1).alias(LINE)).slice(header.end)

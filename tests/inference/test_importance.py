@@ -12,7 +12,7 @@ from kb.inference.engine import Engine
 from kb.inference.estimate import NotMixed
 from kb.inference.importance import estimate
 from kb.logic.formula import Atom, all_of, any_of, negation
-from kb.logic.model import Background, Variable, causal_model
+from kb.logic.model import Background, TableVariable, causal_model
 
 
 def circuit(chance):
@@ -30,7 +30,7 @@ def network(chance):
     for at in range(8):
         parents = tuple(chance.sample(list(variables), min(at, 2)))
         rows = [[chance.choice([1e-4, 0.1, 1, 1]) for _ in "abc"] for _ in range(3 ** len(parents))]
-        variables[f"V{at}"] = Variable(tuple("abc"), parents, tuple(one / sum(row) for row in rows for one in row))
+        variables[f"V{at}"] = TableVariable(tuple("abc"), parents, tuple(one / sum(row) for row in rows for one in row))
     model = causal_model({}, variables=variables, coupling=chance.choice(["independent", "monotone"]))
     return model, [f"{name}={chance.choice('abc')}" for name in variables]
 

@@ -10,7 +10,7 @@ from kb.errors import ImpossibleEvidence, InputError
 from kb.inference.engine import Engine
 from kb.loaders.scm import from_text
 from kb.logic.coins import with_coins
-from kb.logic.model import Variable, causal_model
+from kb.logic.model import TableVariable, causal_model
 from kb.logic.syntax import parse_question
 from kb.logic.twin import forcings
 
@@ -26,7 +26,7 @@ def random_network(chance, coupling=None):
             [chance.choice([0, 1, 2, 5]) + (at == 0) for at in range(len(values))]
             for _ in range(math.prod(len(variables[parent].values) for parent in parents))
         ]
-        variables[name] = Variable(values, parents, tuple(number / sum(row) for row in rows for number in row))
+        variables[name] = TableVariable(values, parents, tuple(number / sum(row) for row in rows for number in row))
     return causal_model({}, variables=variables, coupling=coupling)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from kb.errors import InputError
 from kb.loaders import bif, scm
-from kb.logic.model import Variable
+from kb.logic.model import TableVariable
 
 LAWN = """network lawn { }
 variable rain { type discrete [ 2 ] { yes, no }; }
@@ -43,7 +43,7 @@ probability ( "hose" ) { default 0.4 0.6 ; }
 
 def test_rows_are_put_in_order_with_the_last_parent_changing_fastest():
     table = (0.99, 0.01, 0.8, 0.2, 0.9, 0.1, 0, 1)
-    assert bif.from_text(LAWN).variables["wet"] == Variable(("yes", "no"), ("rain", "hose"), table)
+    assert bif.from_text(LAWN).variables["wet"] == TableVariable(("yes", "no"), ("rain", "hose"), table)
 
 
 @pytest.mark.parametrize(

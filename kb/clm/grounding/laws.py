@@ -11,11 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from kb.clm.model import CausalLogicModel, Condition, Formula, Variable
+from kb.clm.model import CausalFormula, CausalLogicModel, Condition, Variable
 
 
 @dataclass(frozen=True)
-class Law(Formula):
+class Law(CausalFormula):
     """Unlike a model's own formulas, a law holds at the start of time too. If `ordered`, its `!=` means "before"."""
 
     ordered: bool = False

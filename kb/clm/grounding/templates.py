@@ -20,7 +20,7 @@ from kb.clm.facts.joins import Floats, Ints, Mask
 from kb.clm.facts.numbering import Numbering
 from kb.clm.facts.relation import Relation
 from kb.clm.grounding.laws import Law, laws_of
-from kb.clm.model import CausalLogicModel, Formula, Kind, Term, Variable
+from kb.clm.model import CausalFormula, CausalLogicModel, Kind, Term, Variable
 from kb.clm.time import ALWAYS
 
 # The slots that every match has: which seed and which formula it came from, the first and last tick at which its window
@@ -92,7 +92,7 @@ class Template:
 
 
 def templates_of(
-    formulas: Iterable[Formula], model: CausalLogicModel, encode: Encoder, first: int = 0
+    formulas: Iterable[CausalFormula], model: CausalLogicModel, encode: Encoder, first: int = 0
 ) -> list[Template]:
     """The templates of some formulas, which are numbered from `first`."""
     members: dict[Outline, list[tuple[int, list[int], list[int], int]]] = defaultdict(list)
@@ -106,7 +106,7 @@ def templates_of(
     ]
 
 
-def _compiled(formula: Formula, model: CausalLogicModel, encode: Encoder) -> tuple[Outline, list[int]]:
+def _compiled(formula: CausalFormula, model: CausalLogicModel, encode: Encoder) -> tuple[Outline, list[int]]:
     blank = [0, 0, *ALWAYS, 0]
     slots: dict[Term, int] = {}
     types: dict[int, str] = {}

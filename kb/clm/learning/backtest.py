@@ -25,7 +25,7 @@ from kb.clm.learning.fitting import require_events
 from kb.clm.learning.likelihood import log_chance
 from kb.clm.learning.log import Log
 from kb.clm.limits import most_rows
-from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.model import CausalFormula, CausalLogicModel
 from kb.clm.time import ALWAYS, length, overlap
 from kb.errors import InputError
 
@@ -89,7 +89,7 @@ def backtest(
     log = Log.of(model, frame, coverage)
     require_events(log)
     later = [(first_tick, ALWAYS[1])]
-    by_effect: defaultdict[str, list[Formula]] = defaultdict(list)
+    by_effect: defaultdict[str, list[CausalFormula]] = defaultdict(list)
     for formula in model.formulas:
         by_effect[formula.effect.predicate].append(formula)
     ranks, baseline, count, gaps = [], [], 0, False
@@ -145,7 +145,7 @@ class Intensity:
     contra: list[Blocks]
 
     @staticmethod
-    def of(formulas: Sequence[Formula], log: Log, budget: Budget) -> Intensity:
+    def of(formulas: Sequence[CausalFormula], log: Log, budget: Budget) -> Intensity:
         sides: dict[bool, defaultdict[tuple[int, ...], list[Blocks]]] = {b: defaultdict(list) for b in (True, False)}
         for formula in formulas:
             rate = -math.log1p(-formula.coin) if formula.coin < 1 else _CERTAIN

@@ -19,7 +19,7 @@ from kb.clm.facts.joins import Floats, Ints, among, distinct
 from kb.clm.grounding.cycles import strong_components
 from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, matched
 from kb.clm.learning.log import Log
-from kb.clm.model import Formula
+from kb.clm.model import CausalFormula
 from kb.clm.time import ALWAYS
 
 # The rounds of expectation-maximisation, and the events that a formula is given in each, so that no rate is 0.
@@ -27,7 +27,9 @@ _ROUNDS = 30
 _UNSEEN = 0.01
 
 
-def circular_coins(formulas: Sequence[Formula], log: Log, budget: Budget) -> tuple[dict[Formula, Blocks], float]:
+def circular_coins(
+    formulas: Sequence[CausalFormula], log: Log, budget: Budget
+) -> tuple[dict[CausalFormula, Blocks], float]:
     """For each formula, blocks that take back those of its coins that close a circle.
 
     The second value is about what the log-likelihood would gain by counting every start, and not only those drawn.
@@ -74,7 +76,7 @@ def circular_coins(formulas: Sequence[Formula], log: Log, budget: Budget) -> tup
     return blocks, float(np.log(np.bincount(circle + 1, outside)[circle[starts] + 1] / outside[starts]).sum())
 
 
-def _rates_apart(circled: Ints, formulas: Sequence[Formula], log: Log, budget: Budget) -> tuple[Floats, Floats]:
+def _rates_apart(circled: Ints, formulas: Sequence[CausalFormula], log: Log, budget: Budget) -> tuple[Floats, Floats]:
     """The rates of some formulas by the events that are on no circle, and what they sum to at those that are."""
     from scipy.sparse import csr_array, vstack
 
@@ -92,7 +94,7 @@ def _rates_apart(circled: Ints, formulas: Sequence[Formula], log: Log, budget: B
     return rates, np.asarray(rates @ coins)[: len(circled)]
 
 
-def _steps(formula: Formula, log: Log, budget: Budget) -> list[Ints]:
+def _steps(formula: CausalFormula, log: Log, budget: Budget) -> list[Ints]:
     """For each event that a formula needs in its effect's tick, that event and the effect, wherever both happened.
 
     An event is its predicate's number, its arguments and its tick.

@@ -23,7 +23,7 @@ from kb.clm.grounding.match import Matches, match
 from kb.clm.grounding.templates import FIRST, LAST, templates_of
 from kb.clm.learning.log import Log, ticks_within
 from kb.clm.limits import most_rows
-from kb.clm.model import Formula, Term, Variable
+from kb.clm.model import CausalFormula, Term, Variable
 from kb.clm.time import ALWAYS, Span
 
 
@@ -38,21 +38,21 @@ class Blocks:
     weight: Floats
 
 
-def matched(formula: Formula, log: Log, start: int, budget: Budget) -> Matches:
+def matched(formula: CausalFormula, log: Log, start: int, budget: Budget) -> Matches:
     """The ways in which a formula's causes hold, if all that the log does not state is false."""
     budget.check()
     [template] = templates_of([formula], log.model, log.number)
     return match(template, log.reading(start, most_rows(budget)))
 
 
-def variable_types(formula: Formula, log: Log) -> dict[Variable, str]:
+def variable_types(formula: CausalFormula, log: Log) -> dict[Variable, str]:
     typed = (
         zip(c.terms, log.model.predicates[c.predicate].types, strict=True) for c in (*formula.causes, formula.effect)
     )
     return {term: type_name for pairs in typed for term, type_name in pairs if isinstance(term, Variable)}
 
 
-def substituted(formula: Formula, values: Mapping[Variable, Term]) -> Formula:
+def substituted(formula: CausalFormula, values: Mapping[Variable, Term]) -> CausalFormula:
     def value(term: Term) -> Term:
         return values.get(term, term) if isinstance(term, Variable) else term
 
@@ -61,21 +61,21 @@ def substituted(formula: Formula, values: Mapping[Variable, Term]) -> Formula:
     return replace(formula, causes=tuple(causes), effect=effect, distinct=pairs)
 
 
-def activity(formula: Formula, log: Log, budget: Budget) -> list[Blocks]:
+def activity(formula: CausalFormula, log: Log, budget: Budget) -> list[Blocks]:
     """The coins that a formula tosses."""
     lags = [cause.lag for cause in formula.causes if cause.lag is not None]
     circular = [log.circular[formula]] if formula in log.circular else []
     return [*_blocks(formula, 1.0, log.start + max(lags, default=0), log, budget), *circular]
 
 
-def _blocks(formula: Formula, weight: float, earliest: int, log: Log, budget: Budget) -> Iterator[Blocks]:
+def _blocks(formula: CausalFormula, weight: float, earliest: int, log: Log, budget: Budget) -> Iterator[Blocks]:
     types = variable_types(formula, log)
     bound = {term for cause in formula.causes if cause.positive for term in cause.terms}
 
     def is_loose(terms: Iterable[Term]) -> bool:
         return any(term in types and term not in bound for term in terms)
 
-    def less(rest: Formula, contrary: Formula) -> Iterator[Blocks]:
+    def less(rest: CausalFormula, contrary: CausalFormula) -> Iterator[Blocks]:
         unused = math.prod(log.size(types[one]) for one in types.keys() - variable_types(rest, log).keys())
         yield from _blocks(rest, weight * unused, earliest, log, budget)
         yield from _blocks(contrary, -weight, earliest, log, budget)

@@ -15,7 +15,7 @@ import numpy as np
 
 from kb.clm.facts.joins import among
 from kb.clm.learning.log import Log
-from kb.clm.model import Condition, Formula
+from kb.clm.model import CausalFormula, Condition
 
 # Half of a surrogate pair, which no name in a model can hold.
 _MARK = "\ud800"
@@ -33,7 +33,7 @@ def with_converses(log: Log) -> Log:
     return replace(log, model=replace(log.model, predicates=predicates), facts=facts)
 
 
-def each_way(formula: Formula) -> Iterator[Formula]:
+def each_way(formula: CausalFormula) -> Iterator[CausalFormula]:
     """The formulas over the model's own relations that together toss the same coins."""
 
     def ways(cause: Condition) -> list[Condition]:

@@ -20,7 +20,7 @@ from kb.clm.facts.joins import Ints, codes, distinct, totals
 from kb.clm.learning.counting import substituted
 from kb.clm.learning.likelihood import VERY_STRONG
 from kb.clm.learning.log import Log
-from kb.clm.model import Condition, Formula, Term, Variable
+from kb.clm.model import CausalFormula, Condition, Term, Variable
 from kb.errors import InputError, quoted, unknown
 from kb.logic.names import spell, spell_call
 
@@ -53,7 +53,7 @@ class EventType:
         term = condition.terms[self.position]
         return term == self.label or not isinstance(term, str)
 
-    def narrowed(self, formula: Formula) -> Formula:
+    def narrowed(self, formula: CausalFormula) -> CausalFormula:
         """The part of a formula whose effect is of this type."""
         term = None if self.position is None else formula.effect.terms[self.position]
         return substituted(formula, {term: self.label}) if isinstance(term, Variable) else formula

@@ -29,7 +29,7 @@ from kb.clm.learning.intervals import Intervals, intervals
 from kb.clm.learning.learned import HELD, Learned, LearnedFormula, reasons_for_keeping
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
 from kb.clm.learning.log import Log
-from kb.clm.model import CausalLogicModel, Formula, Variable
+from kb.clm.model import CausalFormula, CausalLogicModel, Variable
 from kb.clm.time import Span
 from kb.errors import InputError, worded
 
@@ -105,7 +105,7 @@ class _Group:
 
 
 def _fit_effect(
-    effect: str, formulas: Sequence[Formula], log: Log, budget: Budget
+    effect: str, formulas: Sequence[CausalFormula], log: Log, budget: Budget
 ) -> tuple[list[LearnedFormula], int, float]:
     spans = log.usable(effect, formulas)
     true, possible = log.events(effect, spans), trials(effect, log, budget)
@@ -166,7 +166,7 @@ def _fit_effect(
 
 
 def _blocked(
-    formulas: Sequence[Formula],
+    formulas: Sequence[CausalFormula],
     true: Ints,
     possible: list[Blocks] | None,
     spans: Sequence[Span],
@@ -182,7 +182,7 @@ def _blocked(
     return events[is_trial], lengths[is_trial]
 
 
-def _partition(formulas: Sequence[Formula]) -> list[list[int]]:
+def _partition(formulas: Sequence[CausalFormula]) -> list[list[int]]:
     """The formulas for an effect, split by the argument that most of them fix, if any: such groups barely interact."""
     terms = {number: formula.effect.terms for number, formula in enumerate(formulas) if formula.effect.positive}
     fixed = [sum(not isinstance(term, Variable) for term in column) for column in zip(*terms.values(), strict=True)]
@@ -195,7 +195,7 @@ def _partition(formulas: Sequence[Formula]) -> list[list[int]]:
 
 def _group(
     members: list[int],
-    formulas: Sequence[Formula],
+    formulas: Sequence[CausalFormula],
     events: Ints,
     possible: list[Blocks] | None,
     spans: Sequence[Span],

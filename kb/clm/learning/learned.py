@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.model import CausalFormula, CausalLogicModel
 
 # Why a formula keeps its number.
 HELD = "it was held fixed"
@@ -27,7 +27,7 @@ class LearnedFormula:
     that was not fitted has none, and says why in `kept`.
     """
 
-    formula: Formula
+    formula: CausalFormula
     support: int = 0
     explains: float = 0.0
     kept: str = ""
@@ -36,7 +36,9 @@ class LearnedFormula:
     interval: tuple[float, float] | None = None
 
     @staticmethod
-    def of(formula: Formula, rate: float, low: float, high: float, support: int, explains: float) -> LearnedFormula:
+    def of(
+        formula: CausalFormula, rate: float, low: float, high: float, support: int, explains: float
+    ) -> LearnedFormula:
         """The formula with the probability that gives each of its coins this rate, between those of its interval."""
 
         def probability(own: float) -> float:

@@ -23,7 +23,7 @@ from kb.clm.learning.counting import matched, substituted
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.log import Log, ticks_within
 from kb.clm.limits import most_rows
-from kb.clm.model import Condition, Formula, Variable
+from kb.clm.model import CausalFormula, Condition, Variable
 from kb.clm.time import ALWAYS, Span
 from kb.inference.part import TooLarge
 
@@ -42,7 +42,7 @@ def delayed(link: Antecedent, ticks: int) -> Antecedent:
     return tuple(cause if cause.lag is None else replace(cause, lag=cause.lag + ticks) for cause in link)
 
 
-def canonical(formula: Formula) -> Formula:
+def canonical(formula: CausalFormula) -> CausalFormula:
     """The formula without its probability, and with its variables named in order of appearance."""
     terms = (term for condition in (formula.effect, *formula.causes) for term in condition.terms)
     variables = dict.fromkeys(term for term in terms if isinstance(term, Variable))
@@ -70,7 +70,7 @@ class Shape:
         bound = [n for n, variable in enumerate(variables) if any(variable in cause.terms for cause in links[0])]
         tables, rows = [], 0
         for number, link in enumerate(links):
-            found = matched(Formula(0.0, link, link[0]), log, ALWAYS[0], budget)
+            found = matched(CausalFormula(0.0, link, link[0]), log, ALWAYS[0], budget)
             slots = {
                 term: slot
                 for c, own in zip(link, found.template.outline.conditions[1:], strict=True)

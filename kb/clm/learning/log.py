@@ -21,7 +21,7 @@ from kb.clm.facts.relation import Relation
 from kb.clm.facts.source import Columns, statements
 from kb.clm.facts.states import ENDS, ITSELF, STARTS, held
 from kb.clm.grounding.match import Reading
-from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.model import CausalFormula, CausalLogicModel
 from kb.clm.time import ALWAYS, Span, merged, overlap
 from kb.errors import unknown
 
@@ -46,7 +46,7 @@ class Log:
     coverage: Coverage
     start: int
     runs: Mapping[str, Ints] = field(default_factory=dict)
-    circular: Mapping[Formula, Blocks] = field(default_factory=dict)
+    circular: Mapping[CausalFormula, Blocks] = field(default_factory=dict)
 
     @staticmethod
     def of(model: CausalLogicModel, frame: pl.DataFrame, coverage: Coverage) -> Log:
@@ -130,11 +130,11 @@ class Log:
         known = merged([(ALWAYS[0], self.start - 1), *self.coverage[predicate]])
         return [(first + last_lag, last + first_lag) for first, last in known if first + last_lag <= last + first_lag]
 
-    def observes(self, formula: Formula) -> bool:
+    def observes(self, formula: CausalFormula) -> bool:
         """Whether a log can tell when the formula was active, and what came of it."""
         return all(self.model.predicates[c.predicate].kind != "open" for c in (*formula.causes, formula.effect))
 
-    def usable(self, effect: str, formulas: Iterable[Formula]) -> list[Span]:
+    def usable(self, effect: str, formulas: Iterable[CausalFormula]) -> list[Span]:
         """The ticks at which the log covers the effect, and all logged causes of these formulas."""
         spans = overlap(self.coverage[effect], [(self.start, ALWAYS[1])])
         if state := self.model.predicates[effect].state:

@@ -25,7 +25,7 @@ from kb.clm.learning.links import Antecedent, LagRange, Shape, delayed, subject_
 from kb.clm.learning.log import Log
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
-from kb.clm.model import Formula, Term, Variable
+from kb.clm.model import CausalFormula, Term, Variable
 from kb.clm.time import Span
 from kb.inference.part import TooLarge
 
@@ -83,17 +83,19 @@ class FormulaSearch:
         self.selection = Selection(int(np.sum(self.events[:, 0] <= earlier[-1][1])), budget)
         self.counted = [self._count(shape, tossed) for shape, tossed in totals.items()]
         self.constants = list(self._constant_priors())
-        prior = Formula(0.0, (), effect.condition(self.variables))
+        prior = CausalFormula(0.0, (), effect.condition(self.variables))
         self.selection.add([replace(self.measure(prior), fixed=True)])
 
-    def formula(self, link: Antecedent, window: LagRange) -> Formula:
-        return Formula(0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1)
+    def formula(self, link: Antecedent, window: LagRange) -> CausalFormula:
+        return CausalFormula(
+            0.0, delayed(link, window[0]), self.effect.condition(self.variables), window[1] - window[0] + 1
+        )
 
-    def measure(self, formula: Formula) -> Candidate:
+    def measure(self, formula: CausalFormula) -> Candidate:
         """Any formula as a candidate, as far as it reaches this type of event."""
         return self._measured(formula, circular_coins([formula], self.space.log, self.space.budget)[0])
 
-    def _measured(self, formula: Formula, circular: Mapping[Formula, Blocks]) -> Candidate:
+    def _measured(self, formula: CausalFormula, circular: Mapping[CausalFormula, Blocks]) -> Candidate:
         log = self.space.log
         active = [*activity(formula, log, self.space.budget), *([circular[formula]] if formula in circular else [])]
         earlier, later = (coins_within(active, self.effect.predicate, spans, log) for spans in self.space.periods)
@@ -101,7 +103,7 @@ class FormulaSearch:
 
     def grow(self, rounds: int = _ROUNDS, tentative: Callable[[Candidate], bool] | None = None) -> None:
         """Add promising candidates: any, or else as tentative ones those that pass this test."""
-        tried: set[Formula] = set()
+        tried: set[CausalFormula] = set()
         for _ in range(rounds):
             before = {candidate.formula for candidate in self.selection.kept}
             found = (c for c in self._ranked(0.5) if c.formula not in tried and c.formula not in before)
@@ -209,7 +211,7 @@ class FormulaSearch:
                 terms: list[Term] = list(self.variables)
                 for position, number in zip(positions, values[value], strict=True):
                     terms[position] = names[position][number]
-                prior = self.measure(Formula(0.0, (), self.effect.condition(terms)))
+                prior = self.measure(CausalFormula(0.0, (), self.effect.condition(terms)))
                 yield replace(prior, family=positions, rivals=len(values))
 
     def _ranked(self, least: float) -> Iterator[Candidate]:

@@ -21,7 +21,7 @@ from kb.budget import Budget
 from kb.clm.facts.joins import Floats
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance, normalised
 from kb.clm.learning.links import Antecedent, LagRange
-from kb.clm.model import Formula
+from kb.clm.model import CausalFormula
 
 _CROWD = 50
 _TOLERANCE = 0.05
@@ -35,7 +35,7 @@ class Candidate:
     It was found among `rivals` candidates of its `family`. A `fixed` one is never dropped.
     """
 
-    formula: Formula
+    formula: CausalFormula
     coins: Floats
     tossed: tuple[float, float]
     link: Antecedent = ()
@@ -50,7 +50,7 @@ class Candidate:
 class Finding:
     """A formula that was kept, with the rate of its coins. One that must stay has an infinite gain."""
 
-    formula: Formula
+    formula: CausalFormula
     rate: float
     gain: float
     tentative: bool

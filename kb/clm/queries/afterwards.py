@@ -12,7 +12,7 @@ from kb.clm.limits import Limits
 from kb.clm.queries.ask import suggesting_since
 from kb.clm.queries.explain import Explaining
 from kb.clm.queries.predict import THRESHOLD, chain_edges, run_forward
-from kb.clm.queries.steps import Edge, Status, Step
+from kb.clm.queries.steps import Edge, Step, StepStatus
 from kb.clm.solving.figures import best_chances
 from kb.clm.solving.posteriors import grounder_for
 
@@ -52,7 +52,9 @@ def afterwards(
         previous = None if earlier_figure and earlier_figure.interval else previous
         exact = value is not None or (after is not None and not interval and evidence.quality.proven)
         is_kept = event in earlier and earlier[event].world == network.worlds[last, own]
-        status: Status = "forced" if network.forced[last, own] else earlier[event].status if is_kept else "predicted"
+        status: StepStatus = (
+            "forced" if network.forced[last, own] else earlier[event].status if is_kept else "predicted"
+        )
         holds = value if value is not None else earlier[event].holds if is_kept else after is not None and after >= 0.5
         steps.append(Step(event, model.spell(event), last, holds, status, after, exact, previous, interval=interval))
     position, graph = {event: at for at, event in enumerate(events)}, before.found.ranked[0][1]

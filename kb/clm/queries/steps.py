@@ -8,11 +8,11 @@ from typing import Literal
 
 from kb.clm.facts.evidence import UNKNOWN
 from kb.clm.grounding.network import GroundNetwork
-from kb.clm.model import Event, Formula
+from kb.clm.model import CausalFormula, Event
 from kb.clm.solving.explanation_graph import ExplanationGraph
 from kb.inference.estimate import Estimate
 
-Status = Literal["observed", "hypothesised", "forced", "predicted"]
+StepStatus = Literal["observed", "hypothesised", "forced", "predicted"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Step:
     text: str
     world: int
     holds: bool
-    status: Status
+    status: StepStatus
     posterior: float | None = None
     exact: bool = True
     before: float | None = None
@@ -45,7 +45,7 @@ class Edge:
     inhibits: bool
 
     @staticmethod
-    def of(formula: Formula, cause: int, effect: int) -> Edge:
+    def of(formula: CausalFormula, cause: int, effect: int) -> Edge:
         return Edge(cause, effect, str(formula), formula.coin, not formula.effect.positive)
 
 
@@ -57,7 +57,7 @@ def drawn(
     for (node, holds), event in zip(graph.values.items(), network.events_of(graph.values), strict=True):
         world, at = divmod(node, len(network))
         is_unknown = network.values[world, at] == UNKNOWN
-        status: Status = "forced" if network.forced[world, at] else "hypothesised" if is_unknown else "observed"
+        status: StepStatus = "forced" if network.forced[world, at] else "hypothesised" if is_unknown else "observed"
         posterior, interval = posteriors.get(node, (None, None)) if is_unknown else (float(holds), None)
         is_exact = not is_unknown or (exact and node in posteriors and not interval)
         place = event, model.spell(event), world, holds, status

@@ -19,7 +19,7 @@ from kb.store.facts import loads
 from kb.store.facts.lookup import stored_near
 from kb.store.facts.sifting import Sifted, sift
 from kb.store.facts.spool import spool
-from kb.store.facts.staging import Progress, Source, Staged, staged
+from kb.store.facts.staging import LoadSource, Progress, Staged, staged
 from kb.store.facts.summary import Outcome, Summary, summary_at
 from kb.store.facts.writing import write
 from kb.store.lease import Lease, leased
@@ -30,7 +30,7 @@ def add(
     database: Database,
     name: str,
     model: CausalLogicModel,
-    sources: Sequence[Source],
+    sources: Sequence[LoadSource],
     first: int | None,
     last: int | None,
     report: Progress,

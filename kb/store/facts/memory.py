@@ -17,7 +17,7 @@ from kb.store.facts.summary import Load, Outcome, Summary, nothing_to_take_back
 if TYPE_CHECKING:
     import polars as pl
 
-    from kb.store.facts.staging import Progress, Source
+    from kb.store.facts.staging import LoadSource, Progress
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,12 @@ class FactsInMemory:
         return self._latest
 
     def add(
-        self, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
+        self,
+        model: CausalLogicModel,
+        sources: Sequence[LoadSource],
+        first: int | None,
+        last: int | None,
+        report: Progress,
     ) -> Outcome:
         """Add the sources' facts as one load. `first` and `last` state the ends of each source's span."""
         import polars as pl

@@ -32,7 +32,7 @@ _INDEX_KEY_BYTES = 8000
 _TICK, _PREDICATE = pl.col("tick"), pl.col("predicate")
 
 
-class Source(NamedTuple):
+class LoadSource(NamedTuple):
     """Chunks of `predicate`, `args`, `tick`, `holds` and `line`. Even without rows it covers its `predicate`."""
 
     name: str
@@ -95,7 +95,12 @@ def _without_superseded(part: pl.DataFrame, model: CausalLogicModel) -> pl.DataF
 
 @contextmanager
 def staged(
-    name: str, model: CausalLogicModel, sources: Sequence[Source], first: int | None, last: int | None, report: Progress
+    name: str,
+    model: CausalLogicModel,
+    sources: Sequence[LoadSource],
+    first: int | None,
+    last: int | None,
+    report: Progress,
 ) -> Iterator[Staged]:
     """`first` and `last` override the ends of each source's coverage."""
     spans: list[FileSpan] = []

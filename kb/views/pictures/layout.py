@@ -33,7 +33,7 @@ class Frame(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Layout:
+class Arrangement:
     """`rows` has each name, top and height, and `times` each time and its centre."""
 
     frames: list[Frame]
@@ -52,7 +52,7 @@ def wrapped(text: str, columns: int, most: int) -> list[str]:
     return lines if len(lines) <= most else [*lines[: most - 1], lines[most - 1] + "…"]
 
 
-def layout(picture: Picture) -> Layout:
+def layout(picture: Picture) -> Arrangement:
     frames = []
     for box in picture.boxes:
         lines, [detail] = wrapped(box.caption, _COLUMNS, 5), wrapped(box.detail, _COLUMNS + 8, 1)
@@ -63,7 +63,7 @@ def layout(picture: Picture) -> Layout:
     return _columns(picture, frames, _distances(picture) if picture.form == "framework" else _depths(picture))
 
 
-def _timeline(picture: Picture, frames: list[Frame]) -> Layout:
+def _timeline(picture: Picture, frames: list[Frame]) -> Arrangement:
     """A column for each tick that has an event, and a row for each entity in each world."""
     boxes = picture.boxes
     cells: dict[tuple[int, str], dict[int, list[int]]] = {}
@@ -85,7 +85,7 @@ def _timeline(picture: Picture, frames: list[Frame]) -> Layout:
                 y += frames[at].height + _GAP
         rows.append((name, top, height))
         top += height
-    return Layout(frames, rows, [(times[tick], centres[tick]) for tick in times])
+    return Arrangement(frames, rows, [(times[tick], centres[tick]) for tick in times])
 
 
 def _depths(picture: Picture) -> list[int]:
@@ -116,7 +116,7 @@ def _distances(picture: Picture) -> list[int]:
     return [found[at] for at in range(len(found))]
 
 
-def _columns(picture: Picture, frames: list[Frame], depths: list[int]) -> Layout:
+def _columns(picture: Picture, frames: list[Frame], depths: list[int]) -> Arrangement:
     columns = [[at for at, depth in enumerate(depths) if depth == level] for level in sorted(set(depths))]
     neighbours: dict[int, list[int]] = {}
     for start, end, *_ in picture.arrows:
@@ -135,7 +135,7 @@ def _columns(picture: Picture, frames: list[Frame], depths: list[int]) -> Layout
             frames[at] = frames[at]._replace(x=x, y=y, width=width)
             y += frames[at].height + _GAP
         x += width + min(200, 70 + max(heights) / 12)
-    return Layout(frames)
+    return Arrangement(frames)
 
 
 def route(start: Frame, end: Frame, frames: Sequence[Frame]) -> Curve:

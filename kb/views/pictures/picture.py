@@ -19,7 +19,7 @@ MOST_ARROWS = 150
 
 _VALUES = (*LEVELS, "true", "false", "True", "False")
 
-Form = Literal["timeline", "framework", "layers"]
+Look = Literal["timeline", "framework", "layers"]
 
 
 class Box(NamedTuple):
@@ -50,7 +50,7 @@ class Arrow(NamedTuple):
 class Picture:
     """`omitted` says in sentences what was left out."""
 
-    form: Form
+    form: Look
     boxes: list[Box]
     arrows: list[Arrow]
     omitted: list[str]
@@ -69,7 +69,7 @@ def essence(graph: Graph) -> Graph:
 def picture(graph: Graph, *, whole: bool = False) -> Picture:
     """Unless `whole`, it is cut down to a size that can be read."""
     graph = _unfolded(essence(graph))
-    form: Form = "layers"
+    form: Look = "layers"
     if graph.nodes and all(map(is_timed, graph.nodes)):
         form = "timeline"
     elif any("Argument" in node.labels for node in graph.nodes):
@@ -113,7 +113,7 @@ def _unfolded(graph: Graph) -> Graph:
     return _part(Graph(nodes, links), sorted({at for link in links for at in (link.start, link.end)}))
 
 
-def _by_importance(graph: Graph, form: Form) -> list[int]:
+def _by_importance(graph: Graph, form: Look) -> list[int]:
     """Nodes by their distance from the query's first arguments, or from a last effect, so that the first connect."""
     into: dict[int, list[int]] = {}
     for link in graph.relationships:
@@ -150,7 +150,7 @@ def is_unlikely(node: Node) -> bool:
     return status_of(node) in ("predicted", "hypothesised") and not node.properties.get("holds", True)
 
 
-def _box(node: Node, form: Form) -> Box:
+def _box(node: Node, form: Look) -> Box:
     found, status = node.properties, status_of(node)
     text = str(found.get("text") or found.get("name") or "")
     box = Box(text, _detail(node, status), text, status, style.paint(node.labels), "Root" in node.labels)

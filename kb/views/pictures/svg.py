@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 
 from kb.views.dashboards import style
-from kb.views.pictures.layout import LINE, Curve, Frame, Layout, along, layout, route, width_of, wrapped
+from kb.views.pictures.layout import LINE, Arrangement, Curve, Frame, along, layout, route, width_of, wrapped
 from kb.views.pictures.picture import Arrow, Box, Picture
 from kb.views.text import harmless
 
@@ -83,7 +83,7 @@ def _text(x: float, y: float, text: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}" {attributes}>{_escaped(text)}</text>'
 
 
-def _axes(placed: Layout, width: float) -> Iterator[str]:
+def _axes(placed: Arrangement, width: float) -> Iterator[str]:
     for number, (name, top, height) in enumerate(placed.rows):
         shade = "#fbfcfd" if number % 2 else "#f2f4f7"
         yield f'<rect y="{top:.0f}" width="{width:.0f}" height="{height:.0f}" fill="{shade}"/>'

@@ -13,7 +13,7 @@ _MOST_DIRECT = 10
 _MOST_INDIRECT = 2
 
 # For each step its causes, the strongest first, and whether each inhibits it.
-Causes = dict[int, list[tuple[int, bool]]]
+Branches = dict[int, list[tuple[int, bool]]]
 
 
 def tree(graph: Graph) -> str:
@@ -53,7 +53,7 @@ def tree(graph: Graph) -> str:
     return "\n".join(lines)
 
 
-def _causes(graph: Graph) -> Causes:
+def _causes(graph: Graph) -> Branches:
     weights: dict[int, dict[tuple[int, bool], float]] = {}
     for link in graph.relationships:
         if link.type in ("CAUSES", "INHIBITS"):
@@ -62,7 +62,7 @@ def _causes(graph: Graph) -> Causes:
     return {effect: sorted(own, key=own.__getitem__)[::-1] for effect, own in weights.items()}
 
 
-def _room(into: Causes, ends: list[int]) -> dict[int, int]:
+def _room(into: Branches, ends: list[int]) -> dict[int, int]:
     """How many causes to show of each step. Where all will not fit, the nearest and strongest go first."""
     if len(ends) + sum(map(len, into.values())) <= _MOST_LINES:
         return {at: len(own) for at, own in into.items()}

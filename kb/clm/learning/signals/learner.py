@@ -14,7 +14,7 @@ from kb.clm.learning.signals.dependence import Candidates, Dependence, dependenc
 from kb.clm.learning.signals.pairs import MOST_OPEN_PAIRS, companions, likely_causes
 from kb.clm.learning.signals.recordings import History
 from kb.clm.learning.signals.waiting import Waiting, estimate
-from kb.clm.model import CausalLogicModel, Condition, Formula, Predicate, Variable
+from kb.clm.model import CausalFormula, CausalLogicModel, Condition, Predicate, Variable
 from kb.clm.time import Clock
 from kb.errors import option
 from kb.logic.words import counted, listing
@@ -68,7 +68,7 @@ def learn_signals(
 
 def _open_pairs(
     variables: Mapping[str, History], causes: Mapping[str, Sequence[str]], notes: list[str], budget: Budget
-) -> list[Formula]:
+) -> list[CausalFormula]:
     """Faint formulas for the pairs that the recordings leave open. They carry blame, and explain next to nothing."""
     pairs = companions(variables, budget)
     still = [one for one in variables.values() if not one.changes]
@@ -101,11 +101,11 @@ def _fitted(effect: History, causes: Sequence[Candidates], clock: Clock, returni
 
     def prior(value: str | Variable, probability: float, times: int, ticks: int) -> LearnedFormula:
         note = f"in normal runs that happened by itself {counted(times, 'time')} in {clock.duration(ticks)}"
-        formula = Formula(_rounded(probability), (), starts(effect, value), note=note * bool(ticks))
+        formula = CausalFormula(_rounded(probability), (), starts(effect, value), note=note * bool(ticks))
         return LearnedFormula(formula, times, times, kept="assumed" * (not ticks))
 
     if not effect.values:
-        yield LearnedFormula(Formula(_UNRECORDED, (), starts(effect, ANY)), kept="never recorded")
+        yield LearnedFormula(CausalFormula(_UNRECORDED, (), starts(effect, ANY)), kept="never recorded")
         return
     if effect.is_identifier:
         yield prior(ANY, estimate(effect.changes, effect.ticks), effect.changes, effect.ticks)
@@ -122,11 +122,11 @@ def _fitted(effect: History, causes: Sequence[Candidates], clock: Clock, returni
         yield from (LearnedFormula(_formula(one, effect, value, clock), one.times, one.times) for one in found)
 
 
-def _formula(found: Dependence, effect: History, value: str, clock: Clock) -> Formula:
+def _formula(found: Dependence, effect: History, value: str, clock: Clock) -> CausalFormula:
     cause, own, delay, width = found.trigger
     condition = starts(cause, ANY if own is None else own, delay)
     if width is None:
         condition = Condition(cause.name, condition.terms, lag=delay)
     times = f"{counted(found.times, 'time')} of {found.chances:,}"
     note = f"in normal runs it followed within {clock.duration(found.longest + 1)}, {times}"
-    return Formula(_rounded(found.probability), (condition,), starts(effect, value), width or 1, note=note)
+    return CausalFormula(_rounded(found.probability), (condition,), starts(effect, value), width or 1, note=note)

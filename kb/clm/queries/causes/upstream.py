@@ -11,7 +11,7 @@ from kb.budget import Budget
 from kb.clm.facts.joins import distinct
 from kb.clm.grounding.match import match
 from kb.clm.grounding.templates import SEED
-from kb.clm.model import CausalLogicModel, Formula
+from kb.clm.model import CausalFormula, CausalLogicModel
 from kb.clm.queries.causes.course import Course, GroundVariable, variable_of
 from kb.clm.time import LARGEST_TICK, Span
 
@@ -37,7 +37,7 @@ class Upstream:
         return path
 
 
-def patience(model: CausalLogicModel, formula: Formula) -> int:
+def patience(model: CausalLogicModel, formula: CausalFormula) -> int:
     """How many ticks before its effect a formula's cause may have begun. Anything earlier is *well before*."""
     timed = [model.predicates[cause.predicate] for cause in formula.causes if cause.lag is not None]
     waits = all(one.lasts or one.context for one in timed) and 0 < formula.probability < 1
