@@ -41,8 +41,8 @@ def test_every_verb_takes_a_bare_date_for_its_whole_day():
     model, log = kb.read(LOGS / "alarms.clm"), LOGS / "ctime.csv"
     added = model.add_facts(log, predicate="Alarm", first="21 Mar 2026", last=20260322, date_order="ymd")
     assert [last - first + 1 for first, last in added.coverage["Alarm"]] == [2 * 1440]
-    scope = model.ask("Alarm(web1, disk, 2026-03-22T09:30)", since="2026-03-21", until="Mar 21, 2026").scope
-    assert (scope["since"], scope["until"]) == ("2026-03-21T00:00", "2026-03-21T23:59")
+    scope = model.ask("Alarm(web1, disk, 2026-03-22T09:30)", since="2026-03-22", until="Mar 22, 2026").scope
+    assert (scope["since"], scope["until"]) == ("2026-03-22T00:00", "2026-03-22T23:59")
     assert model.learn(until="2026-03-21").events == kb.learn(log, predicate="Alarm", until="2026-03-21").events == 1
     for verb in (lambda time: model.trace(until=time), lambda time: model.trace(since=time), model.backtest):
         for number in (20260321, 1774102020):

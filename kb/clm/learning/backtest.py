@@ -19,11 +19,11 @@ import polars as pl
 from kb.budget import Budget
 from kb.clm.facts.coverage import Coverage
 from kb.clm.facts.joins import Floats, Ints, codes, distinct, matches, ranges, totals
-from kb.clm.learning.counting import Blocks, activity, coins_at
+from kb.clm.learning.counting import activity, coins_at
 from kb.clm.learning.eligibility import eligible, is_signal
 from kb.clm.learning.fitting import require_events
 from kb.clm.learning.likelihood import log_chance
-from kb.clm.learning.log import Log
+from kb.clm.learning.log import Blocks, Log
 from kb.clm.limits import most_rows
 from kb.clm.model import CausalFormula, CausalLogicModel
 from kb.clm.time import ALWAYS, length, overlap

@@ -17,8 +17,8 @@ import numpy as np
 from kb.budget import Budget
 from kb.clm.facts.joins import Floats, Ints, among, distinct
 from kb.clm.grounding.cycles import strong_components
-from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, matched
-from kb.clm.learning.log import Log
+from kb.clm.learning.counting import activity, coins_at, coins_within, matched
+from kb.clm.learning.log import Blocks, Log
 from kb.clm.model import CausalFormula
 from kb.clm.time import ALWAYS
 

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -21,21 +21,10 @@ from kb.clm.facts.joins import Floats, Ints, codes, distinct, ranges
 from kb.clm.facts.relation import Patterns, Relation
 from kb.clm.grounding.match import Matches, match
 from kb.clm.grounding.templates import FIRST, LAST, templates_of
-from kb.clm.learning.log import Log, ticks_within
+from kb.clm.learning.log import Blocks, Log, ticks_within
 from kb.clm.limits import most_rows
 from kb.clm.model import CausalFormula, Term, Variable
 from kb.clm.time import ALWAYS, Span
-
-
-@dataclass(frozen=True, slots=True)
-class Blocks:
-    """`keys` holds the effect's arguments in `columns`, which count as in the log's tables: from 1."""
-
-    columns: tuple[int, ...]
-    keys: Ints
-    first: Ints
-    last: Ints
-    weight: Floats
 
 
 def matched(formula: CausalFormula, log: Log, start: int, budget: Budget) -> Matches:

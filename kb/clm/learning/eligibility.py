@@ -10,8 +10,8 @@ import numpy as np
 
 from kb.budget import Budget
 from kb.clm.facts.joins import Ints, ranges
-from kb.clm.learning.counting import Blocks, coins_at
-from kb.clm.learning.log import Log
+from kb.clm.learning.counting import coins_at
+from kb.clm.learning.log import Blocks, Log
 from kb.clm.limits import most_rows
 from kb.clm.time import ALWAYS
 

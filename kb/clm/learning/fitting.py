@@ -23,12 +23,12 @@ from kb.clm.facts.joins import Floats, Ints, Mask, among
 from kb.clm.facts.source import Columns, FactTable
 from kb.clm.grounding.noisy_or import rate_of
 from kb.clm.learning.circularity import circular_coins
-from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within, reached
+from kb.clm.learning.counting import activity, coins_at, coins_within, reached
 from kb.clm.learning.eligibility import trials
 from kb.clm.learning.intervals import Intervals, intervals
 from kb.clm.learning.learned import HELD, Learned, LearnedFormula, reasons_for_keeping
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, log_chance
-from kb.clm.learning.log import Log
+from kb.clm.learning.log import Blocks, Log
 from kb.clm.model import CausalFormula, CausalLogicModel, Variable
 from kb.clm.time import Span
 from kb.errors import InputError, worded

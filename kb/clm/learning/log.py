@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kb.clm.facts.coverage import Coverage
-from kb.clm.facts.joins import Ints, distinct
+from kb.clm.facts.joins import Floats, Ints, distinct
 from kb.clm.facts.numbering import Numbering
 from kb.clm.facts.relation import Relation
 from kb.clm.facts.source import Columns, statements
@@ -28,7 +28,16 @@ from kb.errors import unknown
 if TYPE_CHECKING:
     import polars as pl
 
-    from kb.clm.learning.counting import Blocks
+
+@dataclass(frozen=True, slots=True)
+class Blocks:
+    """`keys` holds the effect's arguments in `columns`, which count as in the log's tables: from 1."""
+
+    columns: tuple[int, ...]
+    keys: Ints
+    first: Ints
+    last: Ints
+    weight: Floats
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,11 @@ from numpy.typing import NDArray
 from kb.budget import Budget
 from kb.clm.facts.joins import Floats, distinct
 from kb.clm.learning.circularity import circular_coins
-from kb.clm.learning.counting import Blocks, activity, coins_at, coins_within
+from kb.clm.learning.counting import activity, coins_at, coins_within
 from kb.clm.learning.event_types import EventType
 from kb.clm.learning.likelihood import FEWEST_MISSES, Trials, likeliest_rates, slope
 from kb.clm.learning.links import Antecedent, LagRange, Shape, delayed, subject_variables
-from kb.clm.learning.log import Log
+from kb.clm.learning.log import Blocks, Log
 from kb.clm.learning.refinement import conjunctions, restrictions, sharp_windows
 from kb.clm.learning.selection import Candidate, Selection
 from kb.clm.model import CausalFormula, Term, Variable
