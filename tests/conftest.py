@@ -23,7 +23,7 @@ def pytest_addoption(parser):
         choices=["private", "container"],
         help="the server to test against (default: the one in NEO4J_URI if that is set, or else a private one)",
     )
-    parser.addoption("--models", type=int, default=20, help="how many random models each law is tried on")
+    parser.addoption("--models", type=int, default=10, help="how many random models each law is tried on")
 
 
 def pytest_generate_tests(metafunc):

@@ -63,6 +63,13 @@ def test_grounding_ends_where_events_at_the_edge_of_a_window_lead_to_each_other(
     test_ask_agrees_with_brute_force_or_names_what_is_wrong(seed)
 
 
+@pytest.mark.parametrize("seed", [1606])
+def test_an_observation_that_only_its_effects_make_impossible_is_refused(seed):
+    test_ask_agrees_with_brute_force_or_names_what_is_wrong(seed)
+    with pytest.raises(kb.ImpossibleEvidence):
+        random_case(seed).loaded().ask("H(a, 3) given G(2)")
+
+
 def test_a_ground_network_answers_like_its_model(seed):
     case = answerable(seed)
     [event], (actual, _, later) = some_events(case, seed, 1), case.clauses.partition(" had ")

@@ -65,6 +65,9 @@ def relevant(grounder: Grounder, events: Ints, limits: Limits) -> Relevant:
     asked = grounder.number(events)
     seeds = np.concatenate([asked[grounder.values[asked] == UNKNOWN], grounder.atoms_of(tried), *grounder.changed])
     grounder.seek(seeds)
+    if tried and not grounder.compiled.allows_anything:
+        # An observation can also be impossible by what it leads to.
+        seeds = np.concatenate([seeds, grounder.effects(np.unique(grounder.atoms_of(tried)))[1]])
     frontier = seeds
     for radius in radii():
         try:
