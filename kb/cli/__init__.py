@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import io
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -80,6 +81,11 @@ def main() -> int:
     with unhurried_collector():
         status = run(sys.argv[1:])
         gc.freeze()
+    if status == _INTERRUPTED:
+        # A thread may still be in native code, which can crash while Python shuts down around it.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(status)
     return status
 
 
